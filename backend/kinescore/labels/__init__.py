@@ -1,0 +1,1 @@
+"""The words that go with capture. Not needed to generate."""

@@ -1,0 +1,1 @@
+"""Skeletons, kinematics, contacts, retargeting and file formats. Metres, Y up; no torch."""

@@ -1,0 +1,1 @@
+"""The networks: torch modules, and the seam that runs them on arrays."""

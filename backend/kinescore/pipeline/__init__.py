@@ -1,0 +1,1 @@
+"""The stages from a score to a take."""

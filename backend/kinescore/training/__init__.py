@@ -1,0 +1,1 @@
+"""Training the codec and the generator. Not needed to generate."""
