@@ -1,0 +1,61 @@
+"""Checks on JSON that people wrote. Each takes the name by which the user knows the value."""
+
+import difflib
+import json
+from collections.abc import Collection
+from numbers import Real
+from typing import Any
+
+from kinescore.errors import KinescoreError
+
+
+def shown(value: object) -> str:
+    text = json.dumps(value, ensure_ascii=False, default=str)
+    return text if len(text) <= 60 else text[:57] + "..."
+
+
+def parse_json(text: str) -> Any:
+    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        result = {}
+        for key, value in pairs:
+            if key in result:
+                raise KinescoreError(f"the key {shown(key)} appears twice")
+            result[key] = value
+        return result
+
+    try:
+        return json.loads(text, object_pairs_hook=without_repeats)
+    except RecursionError:
+        raise KinescoreError("the JSON is nested too deeply") from None
+    except ValueError as error:
+        raise KinescoreError(f"not valid JSON: {error}") from None
+
+
+def mapping(name: str, value: object, keys: Collection[str] | None = None) -> dict[str, Any]:
+    """An object, with no key but these. A null counts as left out."""
+    if not isinstance(value, dict):
+        raise KinescoreError(f"{name} must be an object in braces, not {shown(value)}")
+    for key in value:
+        if keys is not None and key not in keys:
+            near = difflib.get_close_matches(str(key)[:100].lower(), keys, 1)
+            hint = f'did you mean "{near[0]}"?' if near else f"it can have {', '.join(keys)}"
+            raise KinescoreError(f"{name} has an unknown key {shown(key)}; {hint}")
+    return {key: item for key, item in value.items() if item is not None}
+
+
+def sequence(name: str, value: object) -> list[Any]:
+    if not isinstance(value, list | tuple):
+        raise KinescoreError(f"{name} must be a list in square brackets, not {shown(value)}")
+    return list(value)
+
+
+def number(name: str, value: Any, low: float, high: float, unit: str = "") -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not low <= value <= high:
+        raise KinescoreError(f"{name} must be a number from {low:g} to {high:g}{unit and ' '}{unit}, not {shown(value)}")
+    return float(value)
+
+
+def string(name: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise KinescoreError(f"{name} must be text in quotes, not {shown(value)}")
+    return value

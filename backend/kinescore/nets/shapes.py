@@ -1,0 +1,7 @@
+"""The sizes that arrays have on their way into and out of the networks."""
+
+STRIDE = 4
+"""Frames to a latent."""
+LATENT = 48
+TEXT = 384
+"""Numbers to a token of the text encoder."""

@@ -1,0 +1,109 @@
+"""From a folder of capture to clean, grounded clips, each with copies in other manners."""
+
+import hashlib
+import json
+import multiprocessing
+import zlib
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+from tqdm import tqdm
+
+from kinescore.body.manner import LEAST, MOST, Manner
+from kinescore.errors import KinescoreError
+from kinescore.files import write_bytes
+from kinescore.labels import annotations
+from kinescore.labels.annotations import Annotation
+from kinescore.motion import bvh, features
+from kinescore.motion.features import FPS
+from kinescore.motion.footlock import plant
+from kinescore.motion.rotations import norm
+from kinescore.motion.skeleton import Array
+from kinescore.training.warp import warp
+
+OFF_THE_FLOOR = {"terrain", "swim"}
+"""Tags of clips that are left out, since takes play on a flat floor."""
+SHORTEST = 20  # frames
+TELEPORT = 0.9  # metres in one frame: no joint of a real body does that
+COPIES = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    labels: Annotation
+    start: int
+    """The frame of the labelled file at which this unbroken stretch begins."""
+    versions: Array
+    """[1 + COPIES, T, features.SIZE]: the capture, then its warped copies."""
+    manners: Array
+    """[1 + COPIES, len(Manner)]"""
+
+    def __len__(self) -> int:
+        return self.versions.shape[1]
+
+
+def load(corpus: Path, cache: Path) -> dict[str, list[Clip]]:
+    """The clips by split. They are prepared once, and again when a file of the corpus changes."""
+    rows = [row for row in annotations.read(corpus) if not OFF_THE_FLOOR & set(row.tags)]
+    file = cache / f"clips-{_fingerprint(corpus, rows)}.safetensors"
+    if not file.exists():
+        with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
+            results = pool.map(partial(_prepare, corpus), rows, chunksize=8)
+            shown = tqdm(results, "cleaning", len(rows), unit="clip")
+            arrays = {f"{index} {key}": array for index, result in enumerate(shown) for key, array in result.items()}
+        for stale in cache.glob("clips-*.safetensors"):
+            stale.unlink()
+        write_bytes(file, safetensors.numpy.save(arrays))
+    arrays = safetensors.numpy.load_file(file)
+    rows = _with_comparable_genders(rows)
+    splits: dict[str, list[Clip]] = {split: [] for split in annotations.SPLITS}
+    for index, start in sorted({tuple(map(int, key.split()[:2])) for key in arrays}):
+        row, manners = rows[index], arrays[f"{index} {start} manners"]
+        if row.gender is not None:
+            manners[:, 0] = row.gender
+        splits[row.split].append(Clip(row, start, arrays[f"{index} {start} versions"], manners))
+    if not splits["val"]:
+        splits["val"] = splits["train"][::20]
+        del splits["train"][::20]
+    if not splits["train"]:
+        raise KinescoreError(f"{corpus} needs at least two clips of {SHORTEST / FPS:g} s or more to train on")
+    return splits
+
+
+def _fingerprint(corpus: Path, rows: list[Annotation]) -> str:
+    files = []
+    for row in rows:
+        try:
+            status = (corpus / f"{row.id}.bvh").stat()
+        except (OSError, ValueError):
+            raise KinescoreError(f"annotations.jsonl names {row.id!r}, but {corpus} has no {row.id}.bvh") from None
+        files.append((row.id, row.bad, status.st_size, status.st_mtime_ns))
+    return hashlib.sha256(json.dumps(files).encode()).hexdigest()[:12]
+
+
+def _with_comparable_genders(rows: list[Annotation]) -> list[Annotation]:
+    """Drop the gender of sources that have only one, or the model would take the studio's look for it."""
+    both = {row.source for row in rows if row.gender == 0} & {row.source for row in rows if row.gender == 1}
+    return [row if row.source in both else replace(row, gender=None) for row in rows]
+
+
+def _prepare(corpus: Path, row: Annotation) -> dict[str, Array]:
+    motion = bvh.read(corpus / f"{row.id}.bvh").resampled(FPS)
+    times = np.arange(len(motion)) / FPS
+    good = norm(np.diff(motion.positions, axis=0, prepend=motion.positions[:1])).max(1) < TELEPORT
+    for start, end in row.bad:
+        good &= (times < start) | (times > end)
+    random = np.random.default_rng(zlib.crc32(row.id.encode()))
+    arrays = {}
+    for first, last in np.flatnonzero(np.diff(good, prepend=False, append=False)).reshape(-1, 2):
+        if last - first >= SHORTEST:
+            clean = plant(motion[first:last])
+            manners = [Manner(*random.uniform(LEAST, MOST))._replace(gender=0.5) for _ in range(COPIES)]
+            versions = [clean, *(warp(clean, manner) for manner in manners)]
+            arrays[f"{first} versions"] = np.stack([features.from_motion(m) for m in versions]).astype(np.float16)
+            arrays[f"{first} manners"] = np.array([Manner(), *manners], np.float32)
+    return arrays

@@ -1,0 +1,54 @@
+"""Muon for the weight matrices, AdamW for the rest, at the precision that the hardware is quick in."""
+
+from collections import defaultdict
+
+import torch
+from torch import Tensor, nn
+
+
+def quick_in_bfloat16(device: torch.device) -> bool:
+    """With native instructions bfloat16 is four times as fast as float32; emulated, it is a hundred times slower."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+class Muon(torch.optim.Optimizer):
+    """Momentum whose singular values are all pushed to 1. torch's own Muon insists on bfloat16."""
+
+    def __init__(self, matrices: list[nn.Parameter], weight_decay: float) -> None:
+        super().__init__(matrices, {"lr": 0.0, "weight_decay": weight_decay})
+        self.dtype = torch.bfloat16 if quick_in_bfloat16(matrices[0].device) else torch.float32
+
+    @torch.no_grad()
+    def step(self) -> None:  # type: ignore[override]
+        (group,) = self.param_groups
+        by_shape = defaultdict(list)
+        for matrix in group["params"]:
+            momentum = self.state[matrix].setdefault("momentum", torch.zeros_like(matrix))
+            momentum.lerp_(matrix.grad, 0.05)
+            update, weights = matrix.grad.lerp(momentum, 0.95).to(self.dtype), matrix.data
+            if matrix.shape[0] > matrix.shape[1]:
+                update, weights = update.T, weights.T
+            by_shape[update.shape].append((weights, update))
+        for shape, pairs in by_shape.items():
+            updates = _orthogonalised(torch.stack([update for _, update in pairs]))
+            for (weights, _), update in zip(pairs, updates, strict=True):
+                # At this size a step is as large as AdamW's, so that one learning rate serves both.
+                weights.mul_(1 - group["lr"] * group["weight_decay"])
+                weights.add_(update, alpha=-group["lr"] * 0.2 * shape[1] ** 0.5)
+
+
+def _orthogonalised(wide: Tensor) -> Tensor:
+    """Five Newton-Schulz steps on [B, rows, columns], with Keller Jordan's coefficients."""
+    wide = wide / (wide.norm(dim=(1, 2), keepdim=True) + 1e-12)
+    for _ in range(5):
+        gram = wide @ wide.mT
+        wide = torch.baddbmm(wide, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), wide, beta=3.4445)
+    return wide
+
+
+def optimisers(model: nn.Module, weight_decay: float) -> list[torch.optim.Optimizer]:
+    matrices = [p for p in model.parameters() if p.ndim == 2 and min(p.shape) >= 32]
+    others = [p for p in model.parameters() if not any(p is matrix for matrix in matrices)]
+    return [Muon(matrices, weight_decay), torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0, fused=True)]
