@@ -17,11 +17,12 @@ from typing import Any
 import numpy as np
 
 from kinescore.motion.skeleton import NAMES, PARENTS, STANDARD
+from mannequin.figure import figure
 from mannequin.fit import fit
 from mannequin.mesh import to_blender, volume
 from mannequin.rig import bone_tails, fold_weights, share_weights, skeleton_for
 from mannequin.sculpt import relax_fingers, simplify, suit
-from mannequin.source import AGES, BUILDS, GENDERS, NEUTRAL, Body, load_model, phenotype, sample
+from mannequin.source import AGES, BUILDS, GENDERS, NEUTRAL, Body, describe, load_model, sample
 
 ROOT = Path(__file__).resolve().parents[1]
 MANNEQUIN, PROPORTIONS = ROOT / "addon/mannequin.npz", ROOT / "backend/kinescore/body/proportions.npz"
@@ -37,16 +38,18 @@ def sculpted(model: Any, shape: dict[str, float], looseness: float) -> Body:
 
 def bake(model: Any) -> tuple[dict[str, Any], dict[str, Any]]:
     """The arrays of mannequin.npz and of proportions.npz."""
-    raw, neutral = sample(model, NEUTRAL), sculpted(model, NEUTRAL, 1)
+    neutral = sculpted(model, NEUTRAL, 1)
     used, corners = np.unique(neutral.faces, return_inverse=True)
     faces, weights = corners.reshape(-1, 4), fold_weights(neutral)
     meshes, skeletons, heights = [fit(neutral, weights, STANDARD)], [STANDARD], [1.0]
-    kept = volume(meshes[0], faces) / volume(raw.vertices, raw.faces)
     for years, gender, build in product(AGES, GENDERS, BUILDS):
-        body = sculpted(model, phenotype(model, years, gender, build, kept), 2 if years < 18 else 1.4)
-        skeletons.append(skeleton_for(body, neutral))
-        meshes.append(fit(body, weights, skeletons[-1]))
-        heights.append(meshes[-1][:, 2].max())
+        person = describe(model, years, gender, build)
+        body = sculpted(model, person.phenotype, person.looseness)
+        skeleton = skeleton_for(body, neutral)
+        mesh, skeleton = figure(fit(body, weights, skeleton), faces, weights[used], skeleton, person)
+        meshes.append(mesh)
+        skeletons.append(skeleton)
+        heights.append(mesh[:, 2].max())
     scales, grid = 1 / np.array(heights)[:, None, None], (len(AGES), len(GENDERS), len(BUILDS))
     heads = to_blender(np.array([skeleton.rest for skeleton in skeletons]))
     offsets = scales * [skeleton.offsets for skeleton in skeletons]

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from scipy.optimize import brentq
 
 from kinescore.motion.skeleton import JOINT, STANDARD, Array
 from mannequin.mesh import Z, volume
@@ -17,18 +16,35 @@ NEUTRAL = {
 AGES = (5, 8, 12, 16, 25, 60, 90)
 GENDERS = {"girls": 1, "boys": 0}
 """anny's name and value for female and male."""
-BUILDS = ((0.7, 0.45), (1, 1), (1.7, 0.6))
+BUILDS = ((0.7, 0.45), (1, 1), (1.7, 0.7))
 """Thin, typical and heavy: body mass and muscle as multiples of the typical."""
 TYPICAL = {
     "bmi": (15.5, 15.5, 18, 21, 23, 25, 24),
     "muscle": (0.35, 0.25, 0.25, 0.35, 0.42, 0.3, 0.15),
-    "cupsize": (0, 0, 0, 0.3, 0.62, 0.62, 0.58),
-    "firmness": (0.5, 0.5, 0.5, 0.6, 0.65, 0.4, 0.2),
+    "cupsize": (0, 0, 0, 0.35, 0.85, 0.85, 0.8),
+    "firmness": (0.5, 0.5, 0.5, 0.6, 0.7, 0.45, 0.25),
+    "waist": (0.1, 0.1, 0.08, 0.02, 0, 0.07, 0.14),
+    "frailty": (0, 0, 0, 0, 0, 0.3, 1),
 }
 """For each of the ages."""
 DENSITY = 1000
-LIGHTEST, HEAVIEST = -0.3, 3
-"""How far anny's weight, modelled from 0 to 1, is extrapolated. Below the first, limbs waste away."""
+LIGHTEST, HEAVIEST = 0.08, 1.1
+"""The range in which anny's weight looks natural. Girth makes up the rest of a build."""
+
+
+@dataclass
+class Person:
+    """One body of the grid."""
+
+    phenotype: dict[str, float]
+    volume: float
+    """At a height of 1."""
+    waist: float
+    """The share by which the waist is wider than anny's."""
+    frailty: float
+    """From 0 until middle age to 1 at the oldest."""
+    looseness: float
+    """How much more the suit hides than the neutral body's does."""
 
 
 @dataclass
@@ -85,15 +101,19 @@ def ordinary(model: Any, years: int, gender: str) -> dict[str, float]:
     return {"age": float(age), "gender": GENDERS[gender], **means}
 
 
-def phenotype(model: Any, years: int, gender: str, build: tuple[float, float], kept: float) -> dict[str, float]:
-    """One body of the grid, with the weight that meets its BMI once the bake has `kept` a share of its volume."""
+def describe(model: Any, years: int, gender: str, build: tuple[float, float]) -> Person:
+    """A person whose volume gives the build's BMI at an ordinary height."""
     typical = {key: float(np.interp(years, AGES, values)) for key, values in TYPICAL.items()}
-    bmi = build[0] * typical.pop("bmi")
-    shape = ordinary(model, years, gender) | typical | {"muscle": build[1] * typical["muscle"]}
+    (mass, muscle), (bmi, waist, frailty) = build, (typical.pop(key) for key in ("bmi", "waist", "frailty"))
+    shape = ordinary(model, years, gender) | typical
+    shape["muscle"] *= muscle
     height = np.ptp(model(phenotype_kwargs=shape)["rest_vertices"][0, :, 2].numpy())
-
-    def excess(weight: float) -> float:
-        body = sample(model, shape | {"weight": weight})
-        return DENSITY * kept * volume(body.vertices, body.faces) * height - bmi
-
-    return shape | {"weight": LIGHTEST if excess(LIGHTEST) > 0 else brentq(excess, LIGHTEST, HEAVIEST, xtol=1e-3)}
+    target = mass * bmi / DENSITY / height
+    weights = np.linspace(LIGHTEST, HEAVIEST, 7)
+    bodies = (sample(model, shape | {"weight": weight}) for weight in weights)
+    volumes = [volume(body.vertices, body.faces) for body in bodies]
+    # Some of the volume is left to girth, so that a heavy body is also broader at the shoulders.
+    shape["weight"] = float(np.interp(target * (0.82 if mass > 1 else 0.96), volumes, weights))
+    # Men keep a straight waist when thin, and carry weight on the belly.
+    waist += (gender == "boys") * 0.15 * abs(mass - 1)
+    return Person(shape, target, waist, frailty, looseness=2 if years < 18 else max(1.4, mass))
