@@ -58,4 +58,4 @@ def number(name: str, value: Any, low: float, high: float, unit: str = "") -> fl
 def string(name: str, value: object) -> str:
     if not isinstance(value, str):
         raise KinescoreError(f"{name} must be text in quotes, not {shown(value)}")
-    return value
+    return value.encode(errors="replace").decode()  # JSON and command lines can both carry half a character

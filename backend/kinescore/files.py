@@ -1,5 +1,6 @@
 """Reading and writing users' files, with failures told in their terms."""
 
+import hashlib
 import os
 from pathlib import Path
 
@@ -29,3 +30,9 @@ def write_bytes(path: Path, content: bytes) -> None:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise KinescoreError(f"cannot write {path}: {error.strerror}") from None
+
+
+def digest(path: Path) -> str:
+    """The start of the file's SHA-256."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]

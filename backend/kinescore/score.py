@@ -1,6 +1,138 @@
+"""The score: everything that an artist asks for, checked once, whichever way it came in."""
+
+import math
+from dataclasses import dataclass, field
+from itertools import pairwise
+from numbers import Real
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from kinescore import checks
+from kinescore.body.attributes import Attributes
+from kinescore.errors import KinescoreError
+from kinescore.files import read_text
+
+VERSION = 1
 TRACKS = ("action", "trajectory", "spine", "head", "left_arm", "right_arm", "left_leg", "right_leg")
-from typing import NamedTuple
+KEYS = ("version", "text", "duration", "fps", "seed", "tracks", "attributes")
+NOT_BUILT = ("phase", "path", "poses", "loop", "in_place")
+
+DEFAULT_DURATION = 5.0
+DURATIONS = (0.5, 60)
+RATES = (1, 240)
+MAX_SEED = 2**63 - 1
+MAX_PROMPT = 400  # characters
+SHORTEST_BLOCK = 0.25  # seconds; a shorter one could fall between two steps of the generator
+MAX_BYTES = 2**20
+
+
 class Block(NamedTuple):
+    """A prompt that holds from one second to another."""
+
     start: float
     end: float
     text: str
+
+
+@dataclass(frozen=True)
+class Score:
+    """Made by `parse` or `read`, which check it."""
+
+    text: str = ""
+    duration: float = DEFAULT_DURATION
+    fps: float = 30.0
+    seed: int = 0
+    tracks: dict[str, list[Block]] = field(default_factory=dict)
+    attributes: Attributes = field(default_factory=Attributes)
+
+    @property
+    def frames(self) -> int:
+        return round(self.duration * self.fps)
+
+    @classmethod
+    def read(cls, path: Path, changes: dict[str, Any] | None = None) -> "Score":
+        text = read_text(path, MAX_BYTES)
+        try:
+            return cls.parse(checks.parse_json(text), changes)
+        except KinescoreError as error:
+            raise KinescoreError(f"{path}: {error}") from None
+
+    @classmethod
+    def parse(cls, value: object, changes: dict[str, Any] | None = None) -> "Score":
+        """Check a score in its JSON form. `changes` replace its keys, and its attributes one by one."""
+        given, changed = (checks.mapping("the score", part, KEYS + NOT_BUILT) for part in (value, changes or {}))
+        own, other = (checks.mapping("attributes", part.get("attributes", {})) for part in (given, changed))
+        given |= changed
+        if (version := given.get("version", VERSION)) != VERSION:
+            raise KinescoreError(f"the score's version is {checks.shown(version)}; this Kinescore reads {VERSION}")
+        if early := [key for key in NOT_BUILT if key in given]:
+            raise KinescoreError(f"this version of Kinescore cannot do {' or '.join(early)}; take it out of the score")
+
+        text = _prompt("text", given.get("text", ""))
+        tracks = {
+            track: sorted(_block(track, block) for block in checks.sequence(f"the {track} track", blocks))
+            for track, blocks in checks.mapping("tracks", given.get("tracks", {}), TRACKS).items()
+        }
+        tracks = {track: blocks for track, blocks in tracks.items() if blocks}
+        if not text and not tracks:
+            raise KinescoreError("the prompt is empty: say what the character does, in text or in tracks")
+        enough = max([DEFAULT_DURATION if text else DURATIONS[0], *(b.end for bs in tracks.values() for b in bs)])
+        score = cls(
+            text=text,
+            duration=checks.number("duration", given.get("duration", enough), *DURATIONS, "seconds"),
+            fps=checks.number("fps", given.get("fps", cls.fps), *RATES),
+            seed=_seed(given.get("seed", cls.seed)),
+            tracks=tracks,
+            attributes=Attributes.parse(own | other),
+        )
+        score._check_times()
+        return score
+
+    def _check_times(self) -> None:
+        if not self.frames:
+            raise KinescoreError(f"a duration of {self.duration:g} s at {self.fps:g} fps is less than one frame")
+        for track, blocks in self.tracks.items():
+            for first, second in pairwise(blocks):
+                if second.start < first.end - 1e-6:
+                    raise KinescoreError(f"on the {track} track, {_named(first)} overlaps {_named(second)}")
+            if blocks[-1].end > self.duration + 1e-6:
+                last = _named(blocks[-1])
+                raise KinescoreError(f"on the {track} track, {last} ends after the duration of {self.duration:g} s")
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON form, with every default filled in."""
+        tracks = {track: [block._asdict() for block in blocks] for track, blocks in self.tracks.items()}
+        return {"version": VERSION, **vars(self), "tracks": tracks, "attributes": self.attributes.to_dict()}
+
+
+def _named(block: Block) -> str:
+    return f"{checks.shown(block.text)} ({block.start:g} to {block.end:g} s)"
+
+
+def _prompt(name: str, value: object) -> str:
+    text = " ".join(checks.string(name, value).split())
+    if len(text) > MAX_PROMPT:
+        raise KinescoreError(f"{name} has {len(text)} characters; the limit is {MAX_PROMPT}")
+    if text and not any(character.isalpha() for character in text):
+        raise KinescoreError(f"{name} has no words in it: {checks.shown(text)}")
+    return text
+
+
+def _seed(value: Any) -> int:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= value <= MAX_SEED or value % 1:  # type: ignore[operator]
+        raise KinescoreError(f"seed must be a whole number from 0 to {MAX_SEED}, not {checks.shown(value)}")
+    return math.floor(value)
+
+
+def _block(track: str, value: object) -> Block:
+    name = f"a block on the {track} track"
+    given = checks.mapping(name, value, Block._fields)
+    if missing := [key for key in Block._fields if key not in given]:
+        raise KinescoreError(f"{name} has no {' and no '.join(missing)}")
+    start, end = (checks.number(f"the {k} of {name}", given[k], 0, DURATIONS[1], "seconds") for k in ("start", "end"))
+    block = Block(start, end, _prompt(f"the text of {name}", given["text"]))
+    if not block.text:
+        raise KinescoreError(f"the text of {name} is empty ({start:g} to {end:g} s)")
+    if end - start < SHORTEST_BLOCK - 1e-6:
+        raise KinescoreError(f"on the {track} track, {_named(block)} must end {SHORTEST_BLOCK} s or more after it starts")
+    return block

@@ -21,7 +21,7 @@ class Manner(NamedTuple):
 
 
 LEAST = Manner(gender=0, stride=0.7, joint_range=0.7, arm_swing=0.5, stoop=-3, step_width=-0.03, arms_out=-3)
-MOST = Manner(gender=1, stride=1.45, joint_range=1.2, arm_swing=1.5, stoop=16, step_width=0.08, arms_out=12)
+MOST = Manner(gender=1, stride=1.3, joint_range=1.2, arm_swing=1.5, stoop=16, step_width=0.08, arms_out=12)
 """With LEAST, the range that the codec is trained on."""
 
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kinescore import checks
+from kinescore.body.attributes import GENDERS
 from kinescore.errors import KinescoreError
 from kinescore.files import read_text
 from kinescore.score import TRACKS, Block
 
 MAX_BYTES = 256 * 2**20
 SPLITS = ("train", "val", "test")
-GENDERS = {"female": 0.0, "male": 1.0}
 
 
 @dataclass(frozen=True)

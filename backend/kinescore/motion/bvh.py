@@ -13,11 +13,13 @@ from kinescore.files import read_text
 from kinescore.motion import humanoid
 from kinescore.motion.kinematics import Motion
 from kinescore.motion.rotations import flat, norm, rotate
-from kinescore.motion.skeleton import ANKLES, HIPS, KNEES, NAMES, PARENTS, STANDARD, Array
+from kinescore.motion.skeleton import ANKLES, HIPS, KNEES, NAMES, PARENTS, STANDARD, Array, pair
 
-MAX_BYTES = 512 * 2**20
+MAX_BYTES = 128 * 2**20
 MAX_JOINTS = 1000
 RATES = (1, 1000)
+SIGNATURE = b"ROOT pelvis\n{\n  OFFSET 0.000000 0.000000 0.000000\n"
+"""How the files that `encode` writes begin."""
 _CHANNELS = {axis + kind for axis in "xyz" for kind in ("position", "rotation")}
 
 
@@ -135,16 +137,18 @@ def _to_standard(joints: list[_Joint], table: Array, fps: float) -> Motion:
     else:
         world, hips = axes.T @ world @ humanoid.t_pose_from_rest(rest, axes), hips @ axes
     motion = Motion.from_world(STANDARD, hips - world[:, 0] @ STANDARD.offsets[HIPS].mean(0), world, fps)
-    return _without_calibration_frame(motion)
+    return _without_calibration_pose(motion)
 
 
-def _without_calibration_frame(motion: Motion) -> Motion:
-    """Many converters write the rest pose as frame 0. It gives way to frame 1, so that times stay true."""
-    steps = norm(np.diff(motion[:5].positions, axis=0)).max(1)
-    if len(steps) > 1 and steps[0] > max(0.2, 5 * steps[1:].max()):
-        frames = np.maximum(np.arange(len(motion)), 1)
-        return Motion(motion.skeleton, motion.root[frames], motion.rotations[frames], motion.fps)
-    return motion
+def _without_calibration_pose(motion: Motion) -> Motion:
+    """Many converters start a file on a T-pose and leap from it. Those frames hold the first real pose instead."""
+    points = motion[: int(0.25 * motion.fps) + 2].positions
+    leaping = norm(np.diff(points, axis=0)).max(1) * motion.fps > 3
+    span = norm(np.subtract(*points[0, pair("wrist")])) / np.ptp(STANDARD.rest[pair("wrist"), 0])
+    if span < 0.9 or not leaping[:1].any() or leaping.all():
+        return motion
+    frames = np.maximum(np.arange(len(motion)), leaping.argmin())
+    return Motion(motion.skeleton, motion.root[frames], motion.rotations[frames], motion.fps)
 
 
 def encode(motion: Motion) -> bytes:

@@ -55,7 +55,7 @@ def _flatten_feet(motion: Motion, down: Array) -> Motion:
 def _carry_root(motion: Motion, planted: Array) -> Motion:
     """Let the feet set the pace of a standing body, so that little is left for the legs to correct."""
     slides = _slides(motion, planted)
-    trust = planted.any(2) / (norm(slides) * motion.fps + 0.05) ** 2
+    trust = planted.any(2) / (norm(slides) * motion.fps / motion.skeleton.size + 0.05) ** 2
     steps = np.flatnonzero(trust.any(1))
     if not len(steps):
         return motion
@@ -114,7 +114,7 @@ def reach(motion: Motion, targets: Array, deepest_drop: float = 0.05) -> Motion:
     tallest = np.sqrt(np.maximum(fixed + varying * np.cos(least) - norm(leg[..., ::2]) ** 2, 0))
     grounded = np.clip(2 - targets[..., 1] / (0.15 * motion.skeleton.size), 0, 1)
     lacking = np.clip(-leg[..., 1] - tallest, 0, deepest_drop * motion.skeleton.size) * grounded
-    drop = np.outer(envelope(lacking.max(1), motion.fps), Y)
+    drop = np.outer(envelope(lacking.max(1), motion.fps, 0.04), Y)
     leg += drop[:, None]
 
     wanted = np.maximum(np.arccos(np.clip((norm(leg) ** 2 - fixed) / varying, -1, 1)), least)

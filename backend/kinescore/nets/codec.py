@@ -18,8 +18,8 @@ class CodecSize:
     width: int = 256
     encoder_blocks: int = 2
     decoder_blocks: int = 3
-    levels: int = 16
-    codes: int = 512
+    levels: int = 24
+    codes: int = 256
 
 
 def _with_neighbours(x: Tensor) -> Tensor:
@@ -105,8 +105,9 @@ class Codec(nn.Module):
     def encode(self, frames: Tensor, manner: Tensor) -> Tensor:
         x = (frames - self.mean) / self.scale - self.posture(manner)[:, None]
         x = self.embed(x.unflatten(1, (-1, STRIDE)).flatten(2)).float()
+        ungendered = functional.pad(manner[:, 1:], (1, 0))  # or the blocks could write the label into the tokens
         for block in self.encoder:
-            x = block(x, manner)
+            x = block(x, ungendered)
         return self.to_latent(x).float()
 
     def decode(self, latents: Tensor, manner: Tensor) -> Tensor:

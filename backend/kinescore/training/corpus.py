@@ -46,8 +46,8 @@ class Clip:
         return self.versions.shape[1]
 
 
-def load(corpus: Path, cache: Path) -> dict[str, list[Clip]]:
-    """The clips by split. They are prepared once, and again when a file of the corpus changes."""
+def load(corpus: Path, cache: Path) -> tuple[dict[str, list[Clip]], str]:
+    """The clips by split, and a hash of them and their labels. They are prepared anew only when a file changes."""
     rows = [row for row in annotations.read(corpus) if not OFF_THE_FLOOR & set(row.tags)]
     file = cache / f"clips-{_fingerprint(corpus, rows)}.safetensors"
     if not file.exists():
@@ -71,7 +71,7 @@ def load(corpus: Path, cache: Path) -> dict[str, list[Clip]]:
         del splits["train"][::20]
     if not splits["train"]:
         raise KinescoreError(f"{corpus} needs at least two clips of {SHORTEST / FPS:g} s or more to train on")
-    return splits
+    return splits, hashlib.sha256(f"{file.name}{rows}".encode()).hexdigest()[:12]
 
 
 def _fingerprint(corpus: Path, rows: list[Annotation]) -> str:

@@ -49,11 +49,11 @@ class Run:
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=quick_in_bfloat16(self.device))
 
-    def fit(self, name: str, task: Task, steps: int) -> int:
+    def fit(self, name: str, task: Task, steps: int, variant: str = "") -> int:
         """Train up to a step count, from the checkpoint if there is one. Returns the steps that it has then had."""
         task.to(self.device)
         steppers = optimisers(task, task.weight_decay)
-        checkpoint = self.folder / f"{name}.checkpoint.safetensors"
+        checkpoint = self.folder / f"{name}{variant}.checkpoint.safetensors"
         done = _restore(checkpoint, task, steppers) if checkpoint.exists() else 0
         saved, losses = time.monotonic(), []
         progress = tqdm(range(done, steps), name, steps, initial=min(done, steps), mininterval=1, smoothing=0.02)

@@ -10,12 +10,14 @@ from kinescore.motion.floor import foot_clearance, lift_body
 from kinescore.motion.footlock import reach
 from kinescore.motion.kinematics import Motion, smooth
 from kinescore.motion.rotations import X, Y, about, from_axes, from_rotvec, inverse, norm, swing, to_rotvec, unit
-from kinescore.motion.skeleton import ANKLES, JOINT, KNEES, Array, pair
+from kinescore.motion.skeleton import ANKLES, JOINT, KNEES, TOES, Array, pair
 
 SIDES = np.array([1, -1])
 STOOP_SHARES = {"spine1": 0.5, "spine2": 0.9, "spine3": 1.3, "left_collar": 1.3, "right_collar": 1.3}
 STOOP_SHARES |= {"neck": 1.5, "head": 0.3}
 """How far each part tips forward, in the world, for a degree of stoop. The gaze stays nearly level."""
+PUSH_OFF = 1.5  # radians of extra heel rise behind the body, for a stride twice as long
+BALL_AHEAD = 0.2  # a longer step is gained mostly behind the body: this is the point that keeps its place
 SAG = 0.0008  # metres that the pelvis sinks for a degree of stoop
 
 
@@ -68,16 +70,18 @@ def _step(motion: Motion, manner: Manner, facing: Array, travel: Array, standing
         return np.einsum("t...i,ti,tj,t->t...j", vectors, way, way, longer, optimize=True)
 
     gain = 1 + (manner.joint_range - 1) * gait
-    feet = motion.world[:, ANKLES]
-    roll = (gain * np.sqrt(1 + longer) - 1)[:, None] * np.interp(feet[..., 1, 1], (-0.3, 0.5), (0, 1))
+    feet, balls = motion.world[:, ANKLES], motion.positions[:, TOES]
+    roll = (gain - 1)[:, None] * np.interp(feet[..., 1, 1], (-0.3, 0.5), (0, 1))
+    behind = np.interp(((motion.root[:, None] - balls) * facing[:, None, :, 2]).sum(-1), (0, 0.3), (0, 1))
+    heel_rise = (PUSH_OFF * longer[:, None] * behind * np.clip(feet[..., 1, 1], 0, 1))[..., None] * feet[..., 0]
     rotations = motion.rotations.copy()
-    tilted = from_rotvec(swing(Y, feet[..., 1]) * roll[..., None]) @ feet
+    tilted = from_rotvec(swing(Y, feet[..., 1]) * roll[..., None] + heel_rise * (manner.stride > 1)) @ feet
     rotations[:, ANKLES] = inverse(motion.world[:, KNEES]) @ tilted
     rolled = replace(motion, rotations=rotations)
 
     carried = np.cumsum(stretch(np.diff(motion.root, axis=0, prepend=motion.root[:1])), axis=0)
-    ankles = motion.positions[:, ANKLES]
-    ankles = ankles + carried[:, None] + stretch(ankles - motion.root[:, None])
+    ankles = rolled.positions[:, ANKLES] + (balls - rolled.positions[:, TOES]) * (1, 0, 1)
+    ankles += carried[:, None] + stretch(balls - motion.root[:, None] - BALL_AHEAD * facing[:, None, :, 2])
     ankles += np.einsum("t,s,ti->tsi", standing * manner.step_width / 2, SIDES, facing @ X)
     ankles[..., 1] += foot_clearance(motion) * gain[:, None] - foot_clearance(rolled)
     return reach(rolled.moved(carried - np.outer(standing * SAG * max(manner.stoop, 0), Y)), ankles, 0.12)

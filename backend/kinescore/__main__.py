@@ -1,0 +1,3 @@
+from kinescore.cli import main
+
+raise SystemExit(main())

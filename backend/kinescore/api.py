@@ -1,0 +1,99 @@
+"""The one pipeline that the panel, the command line and Python programs all run."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kinescore import checks
+from kinescore.body.attributes import Attributes
+from kinescore.body.manner import Manner, scaled
+from kinescore.body.person import Person
+from kinescore.errors import KinescoreError
+from kinescore.motion import bvh, features
+from kinescore.motion.features import FPS
+from kinescore.motion.footlock import plant
+from kinescore.motion.kinematics import Motion
+from kinescore.motion.skeleton import Array
+from kinescore.nets.runtime import Networks
+from kinescore.nets.shapes import STRIDE
+from kinescore.pipeline import prompts, sampling
+from kinescore.pipeline.take import Performance, Take
+from kinescore.pipeline.text import REPOSITORY, TextEncoder
+from kinescore.score import RATES, Score
+
+SHIPPED_MODEL = Path(__file__).with_name("weights")
+LONGEST_RESTYLE = 600  # seconds
+AnyPath = str | PathLike[str]
+
+
+class Kinescore:
+    """A loaded model. `model` and `text_encoder` are folders; by default, the shipped one and the hub's."""
+
+    def __init__(self, model: AnyPath | None = None, text_encoder: AnyPath | None = None, device: str = "auto") -> None:
+        self._networks = Networks(Path(model or SHIPPED_MODEL), device)
+        encoder = TextEncoder(Path(text_encoder) if text_encoder else None)
+        signature, expected = encoder.signature(), self._networks.text_check
+        if signature.shape != expected.shape or signature @ expected < 0.98:
+            raise KinescoreError(f"the text encoder is not the one that the model was trained with ({REPOSITORY})")
+        self._words = lru_cache(1024)(lambda text: encoder([text])[0])
+
+    @property
+    def device(self) -> str:
+        return self._networks.device
+
+    def generate(
+        self, score: Score | dict[str, Any] | str, *, cancelled: Callable[[], bool] = lambda: False, **changes: Any
+    ) -> Take:
+        """A take of a sentence or a score. Keywords replace the score's keys, as in `seed=2`.
+
+        `cancelled` is asked between steps, and Cancelled is raised once it says yes.
+        """
+        given = score.to_dict() if isinstance(score, Score) else {"text": score} if isinstance(score, str) else score
+        score = Score.parse(given, changes)
+        plain, person = prompts.cast(score)
+        # The generator has one clock. A quicker person gets more of its steps in the score's seconds.
+        rate = FPS * person.tempo
+        steps = math.ceil((score.duration * rate + 1) / STRIDE)
+        texts, slots = prompts.lay_out(plain, (np.arange(steps) + 0.5) * STRIDE / rate)
+        latents = sampling.sample(self._networks, [self._words(text) for text in texts], slots, score.seed, cancelled)
+        performance = Performance(self._decode(latents, person.manner, rate), person.manner, score.duration)
+        return Take(performance, performance, person, score.fps, self._networks.hash, score)
+
+    def load(self, path: AnyPath, attributes: dict[str, Any] | None = None) -> Take:
+        """A BVH file as a take, to restyle. `attributes` are its performer's, where they are known."""
+        person, motion = Person.of(Attributes.parse(attributes or {})), bvh.read(Path(path))
+        seconds = len(motion) / motion.fps
+        if seconds > LONGEST_RESTYLE:
+            raise KinescoreError(f"{path} lasts {seconds:.0f} s; the limit is {LONGEST_RESTYLE} s")
+        rate = FPS * person.tempo
+        performance = Performance(plant(motion.resampled(rate, math.ceil(seconds * rate))), person.manner, seconds)
+        return Take(performance, performance, person, min(round(motion.fps, 3), RATES[1]), self._networks.hash)
+
+    def restyle(
+        self, take: Take, attributes: dict[str, Any] | Person, *, keep_timing: bool = False, fps: float | None = None
+    ) -> Take:
+        """The same movements by another person.
+
+        Every step is kept, so the take gets shorter or longer with their tempo, unless `keep_timing`.
+        """
+        fps = checks.number("fps", take.fps if fps is None else fps, *RATES)
+        person = attributes if isinstance(attributes, Person) else Person.of(Attributes.parse(attributes))
+        original = take.original
+        rate = original.motion.fps if keep_timing else FPS * person.tempo
+        motion = replace(original.motion, fps=rate)
+        if person.manner != original.manner:
+            frames = (len(motion) // STRIDE + 1) * STRIDE
+            source = features.from_motion(replace(motion, fps=FPS).resampled(FPS, frames))
+            latents = self._networks.encode(source[None], scaled(original.manner)[None])[0]
+            motion = self._decode(latents, person.manner, rate)
+        performance = Performance(motion, person.manner, original.seconds * original.motion.fps / rate)
+        return Take(performance, original, person, fps, self._networks.hash, take.score)
+
+    def _decode(self, latents: Array, manner: Manner, rate: float) -> Motion:
+        return replace(features.to_motion(self._networks.decode(latents[None], scaled(manner)[None])[0]), fps=rate)

@@ -1,0 +1,204 @@
+"""The `kinescore` command. Input is checked before the slow imports, so a mistake is reported at once."""
+
+import argparse
+import re
+import sys
+from collections.abc import Sequence
+from functools import partial
+from importlib.metadata import version
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from kinescore.body.attributes import RANGES, Attributes
+from kinescore.errors import KinescoreError
+from kinescore.score import DEFAULT_DURATION, DURATIONS, Score
+
+if TYPE_CHECKING:
+    from kinescore.api import Kinescore
+    from kinescore.pipeline.take import Take
+
+CODEC_STEPS, GENERATOR_STEPS = 6000, 12000
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    try:
+        options.run(options)
+    except (KinescoreError, OSError) as error:
+        print(f"kinescore: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("kinescore: interrupted", file=sys.stderr)
+        return 130
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="kinescore", description="Text to human motion.")
+    parser.add_argument("--version", action="version", version=version("kinescore"))
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    generate = commands.add_parser("generate", help="make motion files from sentences or scores")
+    generate.set_defaults(run=_generate)
+    generate.add_argument("inputs", nargs="+", metavar="SENTENCE_OR_SCORE", help="a quoted sentence or a .json file")
+    generate.add_argument("--duration", type=float, help=f"seconds, up to {DURATIONS[1]} ({DEFAULT_DURATION:g})")
+    generate.add_argument("--seed", type=int, help="another seed gives another performance (0)")
+
+    restyle = commands.add_parser("restyle", help="perform BVH files again as another person")
+    restyle.set_defaults(run=_restyle)
+    restyle.add_argument("inputs", nargs="+", type=Path, metavar="FILE.bvh")
+    restyle.add_argument("--keep-timing", action="store_true", help="keep the length, and so the cadence")
+    _add_attributes(restyle, "the performer in the files, if known", "from-")
+
+    for command in (generate, restyle):
+        command.add_argument("--fps", type=float, help="frames a second (30; restyle keeps the file's)")
+        _add_attributes(command, "the character")
+        target = command.add_mutually_exclusive_group()
+        target.add_argument("-o", "--output", type=Path, metavar="FILE", help="a .bvh or .npz file, for one input")
+        target.add_argument("--out", type=Path, default=Path(), metavar="DIR", help="a folder for one file an input")
+        command.add_argument("--format", choices=("bvh", "npz"), help="of the files in --out (bvh)")
+        command.add_argument("--force", action="store_true", help="replace files that Kinescore did not write, too")
+        command.add_argument(
+            "--preview",
+            nargs="?",
+            const="gif",
+            metavar="gif|png|FILE",
+            help="also write an animated GIF or a PNG contact sheet, beside each output or to FILE",
+        )
+
+    serve = commands.add_parser("serve", help="answer the Blender add-on over stdin and stdout")
+    serve.set_defaults(run=_serve)
+
+    train = commands.add_parser("train", help="train a model on a folder of BVH files and annotations.jsonl")
+    train.set_defaults(run=_train)
+    train.add_argument("corpus", type=Path, metavar="CORPUS_DIR")
+    train.add_argument("--out", type=Path, default=Path("runs/model"), metavar="DIR", help="(%(default)s)")
+    train.add_argument("--codec-steps", type=_steps, default=CODEC_STEPS, metavar="N", help="(%(default)s)")
+    train.add_argument("--generator-steps", type=_steps, default=GENERATOR_STEPS, metavar="N", help="(%(default)s)")
+    train.add_argument("--compile", action="store_true", help="train faster with torch.compile; needs a C++ compiler")
+
+    for command in (generate, restyle, serve):
+        command.add_argument("--model", type=Path, metavar="DIR", help="a trained model (the shipped one)")
+    for command in (generate, restyle, serve, train):
+        command.add_argument("--text-encoder", type=Path, metavar="DIR", help="in place of the model hub's")
+        command.add_argument("--device", default="auto", help="auto, cpu, cuda or cuda:NUMBER (%(default)s)")
+    return parser
+
+
+def _add_attributes(command: argparse.ArgumentParser, title: str, prefix: str = "") -> None:
+    group = command.add_argument_group(title)
+    group.add_argument(f"--{prefix}gender", type=_gender, help="female, male, or a blend from 0 (female) to 1 (male)")
+    for name, (low, high, unit) in RANGES.items():
+        group.add_argument(f"--{prefix}{name}", type=float, metavar=unit.upper(), help=f"{low} to {high}")
+
+
+def _gender(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+def _steps(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
+    return int(text)
+
+
+def _attributes(options: argparse.Namespace, prefix: str = "") -> dict[str, Any]:
+    return Attributes.parse({name: getattr(options, prefix + name) for name in (*RANGES, "gender")}).to_dict()
+
+
+def _load(options: argparse.Namespace) -> "Kinescore":
+    from kinescore.api import Kinescore
+
+    return Kinescore(options.model, options.text_encoder, options.device)
+
+
+def _generate(options: argparse.Namespace) -> None:
+    changes = {key: getattr(options, key) for key in ("duration", "fps", "seed")} | {"attributes": _attributes(options)}
+    sources = [Path(text) if _names_a_file(text) else text for text in options.inputs]
+    scores = [Score.read(s, changes) if isinstance(s, Path) else Score.parse({"text": s}, changes) for s in sources]
+    from kinescore.pipeline.prompts import cast
+
+    for source, score in zip(sources, scores, strict=True):
+        try:
+            cast(score)
+        except KinescoreError as error:
+            raise KinescoreError(f"{source}: {error}") from None
+    targets = _targets(options, sources)
+    model = _load(options)
+    for score, target in zip(scores, targets, strict=True):
+        _write(model.generate(score), *target, options.force)
+
+
+def _names_a_file(text: str) -> bool:
+    return text.lower().endswith(".json") or bool(re.fullmatch(r"\S*(\.\w+|[/\\]\S*)", text))
+
+
+def _restyle(options: argparse.Namespace) -> None:
+    attributes, performer = _attributes(options), _attributes(options, "from_")
+    if not attributes and not performer:
+        raise KinescoreError("say who should perform it: give --age, --gender, --height or --weight")
+    targets = _targets(options, options.inputs)
+    model = _load(options)
+    for source, target in zip(options.inputs, targets, strict=True):
+        take = model.load(source, performer)
+        _write(model.restyle(take, attributes, keep_timing=options.keep_timing, fps=options.fps), *target, options.force)
+
+
+def _targets(options: argparse.Namespace, sources: Sequence[Path | str]) -> list[tuple[Path, Path | None]]:
+    """Each input's motion file and preview. Refuses any plan that would lose a file."""
+    from kinescore import formats, preview
+
+    named_preview = options.preview and f".{options.preview}" not in preview.SUFFIXES
+    if len(sources) > 1 and (options.output or named_preview):
+        raise KinescoreError(f"one file cannot hold {len(sources)} inputs: use --out DIR, or put a sentence in quotes")
+    if options.output and options.format and options.output.suffix.lower() != f".{options.format}":
+        raise KinescoreError(f"--format {options.format} does not match {options.output}")
+    suffix = f".{options.format or 'bvh'}"
+    taken = {source.resolve(): f"the input {source}" for source in sources if isinstance(source, Path)}
+    targets = []
+    for source in sources:
+        if options.output or isinstance(source, Path):
+            path = options.output or options.out / f"{Path(source).stem}{suffix}"
+        else:  # a name that we make up never replaces anything
+            stem = "-".join(re.findall(r"\w+", source.lower()))[:60]
+            paths = (options.out / f"{stem}{f'-{number}' * (number > 1)}{suffix}" for number in count(1))
+            path = next(path for path in paths if not path.exists() and path.resolve() not in taken)
+        if path.resolve() in taken:
+            raise KinescoreError(f"{path}, the result of {source}, would replace {taken[path.resolve()]}")
+        taken[path.resolve()] = f"the result of {source}"
+        formats.check_target(path, options.force)
+        picture = None
+        if options.preview:
+            picture = Path(options.preview) if named_preview else path.with_suffix(f".{options.preview}")
+            formats.suffix_of(picture, preview.SUFFIXES)
+        targets.append((path, picture))
+    return targets
+
+
+def _write(take: "Take", path: Path, picture: Path | None, force: bool) -> None:
+    take.save(path, force)
+    said = ", ".join(f"{name} {getattr(take.person.attributes, name):g}" for name in take.person.from_words)
+    if said:
+        print(f"from the prompt: {said}", file=sys.stderr)
+    print(path)
+    if picture:
+        take.save_preview(picture)
+        print(picture)
+
+
+def _serve(options: argparse.Namespace) -> None:
+    from kinescore.serve import serve
+
+    serve(partial(_load, options))
+
+
+def _train(options: argparse.Namespace) -> None:
+    from kinescore.training.train import train
+
+    steps = options.codec_steps, options.generator_steps
+    train(options.corpus, options.out, *steps, options.device, options.text_encoder, options.compile)
+    print(f"The model is in {options.out}. Use it with: kinescore generate --model {options.out}")

@@ -1,0 +1,98 @@
+"""The latent generator: a transformer that predicts the flow from noise to motion, under timed text.
+
+As in FrankenMotion, every step of time carries the caption, the action and the seven parts' prompts beside the
+noisy motion. Nothing is held for the clip as a whole, so training can pack several clips into one row.
+"""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from kinescore.nets.shapes import LATENT, PLACE, SLOTS, TEXT
+
+_WHOLE, _PART = 192, 48  # numbers to a prompt: the caption's and the action's, and a body part's
+_HEAD = 64
+_TIME_WAVES = 16
+
+
+@dataclass(frozen=True)
+class GeneratorSize:
+    width: int = 320
+    layers: int = 6
+
+
+def _normed(x: Tensor) -> Tensor:
+    return functional.rms_norm(x, x.shape[-1:], eps=1e-5)
+
+
+def _rotary(x: Tensor) -> Tensor:
+    """Turn each head's channel pairs by their position in [B, H, N, _HEAD]."""
+    rates = 200 ** -torch.linspace(0, 1, _HEAD // 2, device=x.device)
+    angles = torch.arange(x.shape[2], device=x.device)[:, None] * rates
+    first, second = x.chunk(2, -1)
+    cos, sin = angles.cos(), angles.sin()
+    return torch.cat([first * cos - second * sin, first * sin + second * cos], -1).to(x.dtype)
+
+
+class _Block(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.reminder = nn.Parameter(torch.zeros(width))
+        self.attend = nn.Linear(width, 3 * width, bias=False)
+        self.gather = nn.Linear(width, width, bias=False)
+        self.inner = nn.Linear(width, 4 * width)
+        self.outer = nn.Linear(4 * width, width, bias=False)
+        nn.init.zeros_(self.gather.weight)
+        nn.init.zeros_(self.outer.weight)
+
+    def forward(self, x: Tensor, condition: Tensor, visible: Tensor) -> Tensor:
+        x = x + self.reminder * condition
+        query, key, value = self.attend(_normed(x)).unflatten(-1, (3, -1, _HEAD)).permute(2, 0, 3, 1, 4)
+        query, key = _rotary(_normed(query)), _rotary(_normed(key))
+        seen = functional.scaled_dot_product_attention(query, key, value, visible[:, None])
+        x = x + self.gather(seen.transpose(1, 2).flatten(2))
+        return x + self.outer(functional.relu(self.inner(_normed(x))).square())
+
+
+class Generator(nn.Module):
+    text_check: Tensor
+
+    def __init__(self, size: GeneratorSize) -> None:
+        super().__init__()
+        self.size = size
+        self.register_buffer("text_check", torch.zeros(TEXT))
+        self.read_word = nn.Linear(TEXT, TEXT)
+        self.read_prompt = nn.Linear(TEXT, _WHOLE)
+        self.read_part = nn.Linear(_WHOLE, _PART, bias=False)
+        self.mix = nn.Linear(2 * _WHOLE + (SLOTS - 2) * _PART + PLACE, size.width)
+        self.embed = nn.Linear(LATENT, size.width)
+        self.embed_time = nn.Linear(2 * _TIME_WAVES, size.width)
+        self.blocks = nn.ModuleList(_Block(size.width) for _ in range(size.layers))
+        self.to_flow = nn.Linear(size.width, LATENT)
+        self.skip = nn.Linear(2 * _TIME_WAVES, LATENT)
+        for weights in (*self.to_flow.parameters(), *self.skip.parameters()):
+            nn.init.zeros_(weights)
+
+    def condition(self, words: Tensor, owners: Tensor, slots: Tensor, place: Tensor) -> Tensor:
+        """[B, N, width], from the text encoder's tokens [M, TEXT] and the prompts that own them [P, M].
+
+        `slots` [B, N, SLOTS] gives each step's prompts, counting from 1, with 0 for none. `place` is [B, N, PLACE].
+        Tokens are read before they are pooled, or "left" and "right" would be all but lost in a sentence.
+        """
+        prompts = _normed(self.read_prompt(owners @ functional.gelu(self.read_word(words))).float())
+        prompts = functional.pad(prompts, (0, 0, 1, 0))
+        whole = functional.embedding(slots[..., :2], prompts)
+        parts = functional.embedding(slots[..., 2:], self.read_part(prompts).float())
+        return self.mix(torch.cat([whole.flatten(2), parts.flatten(2), 3 * place], -1)).float()
+
+    def flow(self, latents: Tensor, time: Tensor, condition: Tensor, visible: Tensor) -> Tensor:
+        """The velocity of [B, N, LATENT] at times [B, N], from 0, noise, to 1. Steps see those `visible` [B, N, N]."""
+        angles = time[..., None] * 40 ** torch.linspace(0, 1, _TIME_WAVES, device=time.device)
+        clock = torch.cat([angles.cos(), angles.sin()], -1)
+        condition = condition + self.embed_time(clock)
+        x = self.embed(latents) + condition
+        for block in self.blocks:
+            x = block(x, condition, visible)
+        return self.to_flow(_normed(x)).float() + self.skip(clock) * latents

@@ -1,0 +1,38 @@
+"""From noise to latents, along the generator's flow."""
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from kinescore.errors import Cancelled
+from kinescore.motion.skeleton import Array
+from kinescore.nets import inputs
+
+if TYPE_CHECKING:
+    from kinescore.nets.runtime import Networks
+
+TIMES = np.linspace(0, 1, 9) ** 1.5
+"""The steps are shortest near the noise, where the action is decided."""
+GUIDANCE = 3.0
+GUIDED_UNTIL = 0.6
+"""Later steps only add detail, which guidance would exaggerate into jitter."""
+
+
+def sample(networks: "Networks", words: list[Array], slots: Array, seed: int, cancelled: Callable[[], bool]) -> Array:
+    """[N, LATENT], for prompts' tokens and the slots [N, SLOTS] that place them."""
+    steps = len(slots)
+    place = np.tile(inputs.place(np.arange(steps), steps), (2, 1, 1))
+    owners = inputs.owners(np.array([len(tokens) for tokens in words]))
+    conditions = networks.condition(np.concatenate(words), owners, np.stack([slots, 0 * slots]), place)
+    visible = inputs.visible(np.zeros((1, steps)))
+    latents = inputs.noise(np.random.default_rng(seed), steps)
+    for now, then in pairwise(TIMES):
+        if cancelled():
+            raise Cancelled
+        rows = 2 if now < GUIDED_UNTIL else 1
+        time = np.full((1, steps), now, np.float32)
+        flows = networks.flow(np.tile(latents, (rows, 1, 1)), time, conditions[:rows], visible)
+        latents = latents + float(then - now) * (flows[-1] + GUIDANCE * (flows[0] - flows[-1]))
+    return latents

@@ -1,0 +1,69 @@
+"""From a corpus to a model: the codec, then the generator."""
+
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+import torch
+from tqdm import tqdm
+
+from kinescore.files import digest, write_bytes
+from kinescore.nets import store
+from kinescore.nets.codec import Codec, CodecSize
+from kinescore.nets.generator import Generator, GeneratorSize
+from kinescore.nets.runtime import choose_device
+from kinescore.pipeline.text import TextEncoder
+from kinescore.training import corpus, scenes
+from kinescore.training.codec_task import CodecTask, Decoupling
+from kinescore.training.corpus import Clip
+from kinescore.training.examples import Examples, gather
+from kinescore.training.generator_task import GeneratorTask
+from kinescore.training.loop import Run
+
+SPLICES_PER_CLIP = 1.5
+
+
+def train(
+    corpus_folder: Path,
+    out: Path,
+    codec_steps: int,
+    generator_steps: int,
+    device: str = "auto",
+    text_encoder: Path | None = None,
+    compiled: bool = False,
+) -> None:
+    """Write a model into `out`, and its checkpoints and caches into `out/work`. The same call resumes."""
+    run = Run(out / "work", choose_device(device), compiled)
+    encoder = TextEncoder(text_encoder)
+    splits, corpus_hash = corpus.load(corpus_folder, run.folder)
+
+    torch.manual_seed(0)
+    codec_task = CodecTask(run, splits, CodecSize(), Decoupling())
+    steps = run.fit("codec", codec_task, codec_steps)
+    store.save(codec_task.codec, run.folder, steps=steps)
+    codec, _ = store.load(Codec, run.folder, run.device)  # as it is shipped, in float16
+    codec_hash = digest(store.path_of(Codec, run.folder))
+
+    train_set, held_out = (
+        _examples(run.folder / f"{split}-{corpus_hash}-{codec_hash}.safetensors", splits[split], codec, encoder)
+        for split in ("train", "val")
+    )
+    torch.manual_seed(0)
+    generator = Generator(GeneratorSize())
+    generator.text_check.copy_(torch.from_numpy(encoder.signature()))
+    task = GeneratorTask(run, generator, train_set, held_out)
+    # A generator is of use only with the codec that it learnt on, so each codec has a checkpoint of its own.
+    generator_steps = run.fit("generator", task, generator_steps, f"-{codec_hash}")
+    store.save(codec, out, steps=steps)
+    store.save(generator, out, steps=generator_steps, codec=codec_hash)
+
+
+def _examples(cache: Path, clips: list[Clip], codec: Codec, encoder: TextEncoder) -> Examples:
+    if not cache.exists():
+        random = np.random.default_rng(0)
+        real = [scenes.captured(clip, random) for clip in tqdm(clips, "measuring", unit="clip")]
+        count = int(SPLICES_PER_CLIP * len(clips))
+        every = [*real, *tqdm(scenes.spliced(real, count, random), "splicing", count, unit="clip")]
+        examples = gather([*every, *(scene.mirrored() for scene in every)], codec, encoder)
+        write_bytes(cache, safetensors.numpy.save(vars(examples)))
+    return Examples(**safetensors.numpy.load_file(cache))
