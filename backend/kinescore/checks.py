@@ -51,7 +51,9 @@ def sequence(name: str, value: object) -> list[Any]:
 
 def number(name: str, value: Any, low: float, high: float, unit: str = "") -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not low <= value <= high:
-        raise KinescoreError(f"{name} must be a number from {low:g} to {high:g}{unit and ' '}{unit}, not {shown(value)}")
+        raise KinescoreError(
+            f"{name} must be a number from {low:g} to {high:g}{unit and ' '}{unit}, not {shown(value)}"
+        )
     return float(value)
 
 

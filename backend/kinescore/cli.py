@@ -145,7 +145,9 @@ def _restyle(options: argparse.Namespace) -> None:
     model = _load(options)
     for source, target in zip(options.inputs, targets, strict=True):
         take = model.load(source, performer)
-        _write(model.restyle(take, attributes, keep_timing=options.keep_timing, fps=options.fps), *target, options.force)
+        _write(
+            model.restyle(take, attributes, keep_timing=options.keep_timing, fps=options.fps), *target, options.force
+        )
 
 
 def _targets(options: argparse.Namespace, sources: Sequence[Path | str]) -> list[tuple[Path, Path | None]]:

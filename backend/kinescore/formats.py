@@ -30,4 +30,6 @@ def check_target(path: Path, force: bool) -> None:
 def encode(motion: Motion, path: Path, attributes: Attributes) -> bytes:
     if suffix_of(path, SUFFIXES) == ".bvh":
         return bvh.encode(motion)
-    return amass.encode(motion, next((name for name, value in GENDERS.items() if value == attributes.gender), "neutral"))
+    return amass.encode(
+        motion, next((name for name, value in GENDERS.items() if value == attributes.gender), "neutral")
+    )

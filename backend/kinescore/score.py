@@ -134,5 +134,7 @@ def _block(track: str, value: object) -> Block:
     if not block.text:
         raise KinescoreError(f"the text of {name} is empty ({start:g} to {end:g} s)")
     if end - start < SHORTEST_BLOCK - 1e-6:
-        raise KinescoreError(f"on the {track} track, {_named(block)} must end {SHORTEST_BLOCK} s or more after it starts")
+        raise KinescoreError(
+            f"on the {track} track, {_named(block)} must end {SHORTEST_BLOCK} s or more after it starts"
+        )
     return block

@@ -36,7 +36,7 @@ class Server:
         elif op == "cancel":
             self._jobs.get(number, threading.Event()).set()
         elif op == "check":
-            self._reply(number, lambda: {"score": Score.parse(checks.parse_json(request["json"])).to_dict()})
+            self._reply(number, partial(_check, request))
         elif op in ("generate", "restyle"):
             cancel = self._jobs[number] = threading.Event()
             self._worker.submit(self._reply, number, partial(self._work, request, cancel))
@@ -47,7 +47,7 @@ class Server:
         if cancel.is_set():
             raise Cancelled
         model = self._model()
-        from kinescore.requests import answer
+        from kinescore.answers import answer
 
         return answer(model, request, cancel.is_set)
 
@@ -67,6 +67,12 @@ class Server:
     def send(self, reply: Message) -> None:
         with self._writing, suppress(OSError):  # the parent has gone, and the reader is about to find out
             wire.write(self._replies, reply)
+
+
+def _check(request: Message) -> Message:
+    """A score file's text as a complete score. One that names no rate has the request's."""
+    given = checks.mapping("the score", checks.parse_json(request["json"]))
+    return {"score": Score.parse({"fps": request.get("fps")} | given).to_dict()}
 
 
 def serve(load: Callable[[], "Kinescore"]) -> NoReturn:

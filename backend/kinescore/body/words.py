@@ -4,6 +4,7 @@ Only the subject counts. In "a person helps an old woman" or "walk like an old m
 """
 
 import re
+from itertools import takewhile
 from typing import NamedTuple
 
 
@@ -79,7 +80,8 @@ def split(prompt: str) -> tuple[str, Described]:
     bare = [word.rstrip(",") for word in words]
     for index, word in enumerate(bare[: _LONGEST_SUBJECT + 1]):
         describes = word in _ADJECTIVES or word.startswith("aged:")
-        goes_on = any(later in _NOUNS for later in bare[index + 1 : index + 4 if describes else index + 2])
+        following = takewhile(lambda later: later not in _PAST_THE_SUBJECT, bare[index + 1 : index + 4])
+        goes_on = any(later in _NOUNS for later in following)
         if word.startswith("aged:"):
             said["years"] = float(word[5:])
         if (word in _NOUNS or word.startswith("aged:")) and not (describes and goes_on):

@@ -119,6 +119,8 @@ def t_pose_from_motion(world: Array, points: Array) -> Array:
     for joint in range(len(NAMES)):
         seen = [rotate(inverse(world[:, joint]), path).mean(0) for path, _ in guides[joint]]
         if min(norm(np.stack(seen))) < 1e-6:
-            raise KinescoreError(f"the rest pose does not stand, and the motion does not show the {NAMES[joint]}'s axes")
+            raise KinescoreError(
+                f"the rest pose does not stand, and the motion does not show the {NAMES[joint]}'s axes"
+            )
         turns.append(Rotation.align_vectors(seen, [at_rest for _, at_rest in guides[joint]], [np.inf, 1])[0])
     return Rotation.concatenate(turns).as_matrix()

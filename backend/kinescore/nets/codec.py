@@ -10,7 +10,7 @@ from kinescore.body.manner import Manner
 from kinescore.motion import features
 from kinescore.nets.shapes import LATENT, STRIDE
 
-_TRAITS = len(Manner._fields)
+_WARPS = len(Manner._fields) - 1  # all but gender
 
 
 @dataclass(frozen=True)
@@ -31,13 +31,13 @@ def _with_neighbours(x: Tensor) -> Tensor:
 class _Block(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.manner = nn.Linear(_TRAITS, 2 * width, bias=False)
+        self.manner = nn.Linear(_WARPS, 2 * width, bias=False)
         self.inner = nn.Linear(3 * width, 2 * width)
         self.outer = nn.Linear(2 * width, width)
         nn.init.zeros_(self.outer.weight)
 
     def forward(self, x: Tensor, manner: Tensor) -> Tensor:
-        gain = 1 + self.manner(manner)[:, None]
+        gain = 1 + self.manner(manner[:, None, 1:])
         return x + self.outer(functional.silu(self.inner(_with_neighbours(x))) * gain)
 
 
@@ -81,10 +81,13 @@ class Codec(nn.Module):
     """Features are [B, STRIDE * N, features.SIZE], latents [B, N, LATENT], and scaled manners [B, len(Manner)].
 
     The encoder is told the manner too: nothing in a few frames tells an old back from a bent one.
+    Gender is a posture that is fitted before training. Left to the layers, it is learnt as the quirks of the few
+    performers who are labelled, limps included.
     """
 
     mean: Tensor
     scale: Tensor
+    gender_posture: Tensor
 
     def __init__(self, size: CodecSize) -> None:
         super().__init__()
@@ -92,7 +95,8 @@ class Codec(nn.Module):
         patch = STRIDE * features.SIZE
         self.register_buffer("mean", torch.zeros(features.SIZE))
         self.register_buffer("scale", torch.ones(features.SIZE))
-        self.posture = nn.Linear(_TRAITS, features.SIZE, bias=False)
+        self.register_buffer("gender_posture", torch.zeros(features.SIZE))
+        self.posture = nn.Linear(_WARPS, features.SIZE, bias=False)
         nn.init.zeros_(self.posture.weight)
         self.embed = nn.Linear(patch, size.width)
         self.encoder = nn.ModuleList(_Block(size.width) for _ in range(size.encoder_blocks))
@@ -102,12 +106,16 @@ class Codec(nn.Module):
         self.decoder = nn.ModuleList(_Block(size.width) for _ in range(size.decoder_blocks))
         self.to_frames = nn.Linear(size.width, 2 * patch)
 
+    def _centre(self, manner: Tensor) -> Tensor:
+        """[B, 1, features.SIZE]: the mean frame in a manner."""
+        manner = manner[:, None]
+        return self.mean + manner[..., :1] * self.gender_posture + self.posture(manner[..., 1:]) * self.scale
+
     def encode(self, frames: Tensor, manner: Tensor) -> Tensor:
-        x = (frames - self.mean) / self.scale - self.posture(manner)[:, None]
+        x = (frames - self._centre(manner)) / self.scale
         x = self.embed(x.unflatten(1, (-1, STRIDE)).flatten(2)).float()
-        ungendered = functional.pad(manner[:, 1:], (1, 0))  # or the blocks could write the label into the tokens
         for block in self.encoder:
-            x = block(x, ungendered)
+            x = block(x, manner)
         return self.to_latent(x).float()
 
     def decode(self, latents: Tensor, manner: Tensor) -> Tensor:
@@ -119,4 +127,4 @@ class Codec(nn.Module):
         rise = (torch.arange(STRIDE, device=x.device)[:, None] + 0.5) / STRIDE
         seams = torch.lerp(drawn[:, :-1, STRIDE:], drawn[:, 1:, :STRIDE], rise).flatten(1, 2)
         x = torch.cat([drawn[:, 0, STRIDE // 2 : STRIDE], seams, drawn[:, -1, STRIDE : -STRIDE // 2]], 1)
-        return (x + self.posture(manner)[:, None]) * self.scale + self.mean
+        return x * self.scale + self._centre(manner)

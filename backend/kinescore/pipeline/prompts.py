@@ -22,7 +22,9 @@ def cast(score: Score) -> tuple[Score, Person]:
 
     text = plain(score.text)
     tracks = {track: [b._replace(text=plain(b.text)) for b in blocks] for track, blocks in score.tracks.items()}
-    first_said = (next((value for value in values if value is not None), None) for values in zip(*described, strict=True))
+    first_said = (
+        next((value for value in values if value is not None), None) for values in zip(*described, strict=True)
+    )
     return replace(score, text=text, tracks=tracks), Person.of(score.attributes, words.Described(*first_said))
 
 
@@ -35,5 +37,7 @@ def lay_out(score: Score, times: Array) -> tuple[list[str], Array]:
         slots[:, 0] = numbers[score.text] = 1
     for track, blocks in score.tracks.items():
         for start, end, text in blocks:
-            slots[(start <= times) & (times < end), 1 + TRACKS.index(track)] = numbers.setdefault(text, len(numbers) + 1)
+            slots[(start <= times) & (times < end), 1 + TRACKS.index(track)] = numbers.setdefault(
+                text, len(numbers) + 1
+            )
     return list(numbers), slots

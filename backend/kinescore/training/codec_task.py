@@ -1,5 +1,6 @@
 """Training the codec: reconstruction across manners, and AttrMoGen's entropy and bottleneck losses."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +20,7 @@ from kinescore.training.loop import Run, Task
 
 BATCH_FRAMES = 4800
 WINDOWS = (SHORTEST, 40, 40)  # frames; the short one lets in the briefest clips, which are mostly runs
-GENDER_SHARE = 0.25  # of a batch at least has a known gender, half of it each
+GENDER_SHARE = 0.2  # of a batch at least has a known gender, half of it each
 _TRAITS = len(Manner._fields)
 
 
@@ -38,6 +39,25 @@ def _lever_arms() -> Tensor:
         arms[..., joint, :] = arms[..., parent, :]
         arms[FOLLOWS[parent], :, :, joint] += np.einsum("ik,j->jik", np.eye(3), STANDARD.offsets[joint])
     return torch.from_numpy(arms.reshape(9 * len(MOVING), -1))
+
+
+def _gender_posture(clips: list[Clip]) -> Array:
+    """How men stand and walk against the mean of both genders: the median of what each source shows on its own."""
+    sources: dict[str, dict[float, list[Array]]] = defaultdict(lambda: defaultdict(list))
+    for clip in clips:
+        frames = clip.versions[0, ::5].astype(np.float32)
+        frames = frames[(frames[:, HEIGHT] > 0.88) & (norm(frames[:, STEP]) * features.FPS < 1.8)]
+        if len(frames):
+            gender = Manner().gender if clip.labels.gender is None else clip.labels.gender
+            sources[clip.labels.source][gender] += [frames, features.mirrored(frames)]
+    slopes = []
+    for groups in sources.values():
+        if len(groups) > 1:
+            low, high = (np.median(np.concatenate(groups[gender]), 0) for gender in (min(groups), max(groups)))
+            slopes.append((high - low) / (max(groups) - min(groups)))
+    posture = np.zeros(features.SIZE, np.float32)
+    posture[AXES] = np.median(slopes, 0)[AXES] / 2 if slopes else 0
+    return posture
 
 
 class Surrogate(nn.Module):
@@ -65,6 +85,7 @@ class CodecTask(Task):
         self.codec, self.surrogate = Codec(size), Surrogate()
         sample = np.concatenate([clip.versions[0, ::5] for clip in self.clips]).astype(np.float32)
         self.codec.mean.copy_(torch.from_numpy((sample.mean(0) + features.mirrored(sample).mean(0)) / 2))
+        self.codec.gender_posture.copy_(torch.from_numpy(_gender_posture(self.clips)))
         self.codec.scale[AXES], self.codec.scale[HEIGHT] = 0.4, 0.1
         self.codec.scale[TURN], self.codec.scale[STEP] = 0.05, 0.02
         self.register_buffer("arms", _lever_arms(), persistent=False)
@@ -77,7 +98,7 @@ class CodecTask(Task):
         """How often each clip is drawn. Within a source both genders count alike."""
         chances = np.array([np.sqrt(len(clip)) * (len(clip) >= window) for clip in self.clips])
         groups = np.array([f"{clip.labels.source} {clip.labels.gender}" for clip in self.clips])
-        labelled = np.array([clip.labels.gender is not None for clip in self.clips]) & (chances > 0)
+        labelled = np.array([clip.gendered for clip in self.clips]) & (chances > 0)
         if known := set(groups[labelled]):
             share = max(chances[labelled].sum(), GENDER_SHARE * chances.sum()) / len(known)
             for group in known:
@@ -133,7 +154,6 @@ class CodecTask(Task):
         """The surrogate learns to read the manner, and the encoder to leave it unsure. Neither trains the other."""
         known = (manner != 0).float()
         share = known / known.sum(0).clamp(min=1) / _TRAITS
-        share[:, 0] *= _TRAITS  # the pairs already teach the other traits
         upper = (manner > manner.new_tensor(scaled(np.add(LEAST, MOST) / 2))).float()
         guess = self.surrogate(latents.detach())
         reading = functional.binary_cross_entropy_with_logits(guess, 0.05 + 0.9 * upper, share, reduction="sum")

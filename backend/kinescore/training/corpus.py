@@ -5,7 +5,7 @@ import json
 import multiprocessing
 import zlib
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -42,6 +42,10 @@ class Clip:
     manners: Array
     """[1 + COPIES, len(Manner)]"""
 
+    @property
+    def gendered(self) -> bool:
+        return bool(self.manners[0, 0] != Manner().gender)
+
     def __len__(self) -> int:
         return self.versions.shape[1]
 
@@ -59,11 +63,12 @@ def load(corpus: Path, cache: Path) -> tuple[dict[str, list[Clip]], str]:
             stale.unlink()
         write_bytes(file, safetensors.numpy.save(arrays))
     arrays = safetensors.numpy.load_file(file)
-    rows = _with_comparable_genders(rows)
+    # In a source with only one gender, the model would take the studio's look for that gender's.
+    mixed = {row.source for row in rows if row.gender == 0} & {row.source for row in rows if row.gender == 1}
     splits: dict[str, list[Clip]] = {split: [] for split in annotations.SPLITS}
     for index, start in sorted({tuple(map(int, key.split()[:2])) for key in arrays}):
         row, manners = rows[index], arrays[f"{index} {start} manners"]
-        if row.gender is not None:
+        if row.gender is not None and row.source in mixed:
             manners[:, 0] = row.gender
         splits[row.split].append(Clip(row, start, arrays[f"{index} {start} versions"], manners))
     if not splits["val"]:
@@ -83,12 +88,6 @@ def _fingerprint(corpus: Path, rows: list[Annotation]) -> str:
             raise KinescoreError(f"annotations.jsonl names {row.id!r}, but {corpus} has no {row.id}.bvh") from None
         files.append((row.id, row.bad, status.st_size, status.st_mtime_ns))
     return hashlib.sha256(json.dumps(files).encode()).hexdigest()[:12]
-
-
-def _with_comparable_genders(rows: list[Annotation]) -> list[Annotation]:
-    """Drop the gender of sources that have only one, or the model would take the studio's look for it."""
-    both = {row.source for row in rows if row.gender == 0} & {row.source for row in rows if row.gender == 1}
-    return [row if row.source in both else replace(row, gender=None) for row in rows]
 
 
 def _prepare(corpus: Path, row: Annotation) -> dict[str, Array]:

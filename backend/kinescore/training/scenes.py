@@ -170,7 +170,9 @@ def _splice(
     first = int(random.integers(len(base) - len(graft) + 1))
     # The graft eases in over the donor's own lead-in, and holds its end poses while it fades.
     frame = np.arange(len(base)) - first
-    share = np.interp(frame, (lead * FPS - 13, lead * FPS, (lead + length) * FPS, (lead + length) * FPS + 13), (0, 1, 1, 0))
+    share = np.interp(
+        frame, (lead * FPS - 13, lead * FPS, (lead + length) * FPS, (lead + length) * FPS + 13), (0, 1, 1, 0)
+    )
     share = share**2 * (3 - 2 * share)
     joints = [JOINT[name] for track in tracks for name in _GRAFTS[track]]
     own, other = base.rotations[:, joints], graft.rotations[np.clip(frame, 0, len(graft) - 1)][:, joints]

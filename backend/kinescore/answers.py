@@ -37,7 +37,6 @@ def answer(model: Kinescore, request: Message, cancelled: Callable[[], bool]) ->
         "bones": NAMES,
         "location": location,
         "quaternions": quaternions,
-        "heads": rig.heads,
         "blend": list(person.blend.items()),
         "device": model.device,
         "take": {

@@ -1,0 +1,111 @@
+"""The Kinescore tab of the 3D viewport's sidebar. Drawing only reads properties."""
+
+import textwrap
+from typing import Any
+
+import bpy
+
+from . import armature, character, takes
+from .properties import ATTRIBUTES
+from .take_operators import status
+
+_PIXELS_TO_A_LETTER = 7.3
+
+
+def _paragraph(layout: Any, context: Any, text: str, icon: str = "NONE") -> None:
+    width = context.region.width / context.preferences.system.ui_scale - 60
+    column = layout.column(align=True)
+    column.scale_y = 0.8
+    for line in textwrap.wrap(text, max(int(width / _PIXELS_TO_A_LETTER * 1.15), 12)):
+        column.label(text=line, icon=icon, translate=False)
+        icon = "NONE" if icon == "NONE" else "BLANK1"
+
+
+class _Sidebar(bpy.types.Panel):
+    bl_space_type, bl_region_type, bl_category = "VIEW_3D", "UI", "Kinescore"
+    layout: Any
+
+
+class KINESCORE_PT_score(_Sidebar):
+    bl_label = "Kinescore"
+
+    def draw(self, context: Any) -> None:
+        layout, rig = self.layout, armature.active(context)
+        row = layout.row(align=True)
+        row.operator("kinescore.add_character", icon="OUTLINER_OB_ARMATURE")
+        if rig is None:
+            _paragraph(layout, context, "Add a character, or select one, to give it a score.")
+        else:
+            row.operator("kinescore.load_score", text="", icon="FILE_FOLDER")
+            layout.label(text=f"What {rig.name} does:", translate=False)
+            layout.prop(rig.kinescore, "text", text="", placeholder="a person walks forward")
+            column = layout.column(align=True)
+            column.prop(rig.kinescore, "duration")
+            column.prop(rig.kinescore, "seed")
+        row = layout.row()
+        row.scale_y = 1.5
+        if status.job is not None:
+            row.operator("kinescore.cancel", icon="X")
+        elif rig is not None:
+            row.operator("kinescore.generate", icon="PLAY")
+        if status.message:
+            _paragraph(layout, context, status.message, "ERROR" if status.failed else "NONE")
+
+
+class _Section(_Sidebar):
+    bl_parent_id = "KINESCORE_PT_score"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return armature.active(context) is not None
+
+
+class KINESCORE_PT_person(_Section):
+    bl_label = "Person"
+
+    def draw(self, context: Any) -> None:
+        layout, rig = self.layout, armature.active(context)
+        score, take = rig.kinescore, takes.record(takes.current(rig))
+        column = layout.column(align=True)
+        for name in ATTRIBUTES:
+            row = column.row(align=True)
+            row.prop(score, f"use_{name}", text="")
+            if getattr(score, f"use_{name}"):
+                row.prop(score, name, slider=True)
+            else:
+                row.label(text=f"{name.title()}: {_automatic(name, take, score.text)}", translate=False)
+        if character.is_mannequin(rig):
+            layout.prop(score, "reshape")
+        column = layout.column()
+        column.enabled = take is not None and status.job is None
+        column.operator("kinescore.restyle", icon="USER")
+        column.prop(score, "keep_timing")
+
+
+def _automatic(name: str, take: dict[str, Any] | None, prompt: str) -> str:
+    """What an unset attribute came to in the current take, for as long as the prompt is that take's."""
+    if take is None or name not in take["attributes"] or take["score"]["text"].split() != prompt.split():
+        return "automatic"
+    value = take["attributes"][name]
+    words = {0: "female", 0.5: "neutral", 1: "male"}.get(value) if name == "gender" else None
+    shown = words or {"height": "{:.2f} m", "weight": "{:.0f} kg"}.get(name, "{:g}").format(value)
+    return f"{shown}, from the prompt" if name in take["from_words"] else shown
+
+
+class KINESCORE_PT_tracks(_Section):
+    bl_label = "Timed Prompts"
+
+    def draw(self, context: Any) -> None:
+        for index, block in enumerate(armature.active(context).kinescore.blocks):
+            column = self.layout.column(align=True)
+            row = column.row(align=True)
+            row.prop(block, "track", text="")
+            row.operator("kinescore.remove_block", text="", icon="X").index = index
+            column.prop(block, "text", text="", placeholder="wave")
+            row = column.row(align=True)
+            row.prop(block, "start")
+            row.prop(block, "end")
+        self.layout.operator("kinescore.add_block", icon="ADD")
+
+
+CLASSES = (KINESCORE_PT_score, KINESCORE_PT_person, KINESCORE_PT_tracks)

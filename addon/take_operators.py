@@ -1,0 +1,118 @@
+"""Generate, Restyle and Cancel. A click leaves Blender responsive; a script's call blocks until the take is baked."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+
+from .errors import UserError, sentence
+from .job import Job
+
+POLL_SECONDS = 0.01
+
+
+@dataclass
+class Status:
+    """Kept outside the .blend, so that neither undo nor a saved file can bring back a stale "working"."""
+
+    job: Job | None = None
+    message: str = ""
+    failed: bool = False
+
+
+status = Status()
+
+
+def _show(message: str, job: Job | None = None, failed: bool = False) -> None:
+    status.job, status.message, status.failed = job, message, failed
+    for window in bpy.context.window_manager.windows:
+        for area in window.screen.areas:
+            area.tag_redraw()
+
+
+def cancel() -> None:
+    if status.job is not None:
+        status.job.cancel()
+        _show("Cancelled.")
+
+
+class _MakeTake(bpy.types.Operator):
+    bl_options = {"UNDO"}
+    request: str
+    _job: Job
+
+    def _start(self, context: Any) -> None:
+        cancel()
+        self._job = Job(context, self.request)
+        _show("Working…", self._job)
+
+    def _fail(self, error: UserError) -> set[Any]:
+        _show(sentence(error), failed=True)
+        self.report({"ERROR"}, status.message)
+        return {"CANCELLED"}
+
+    def _finish(self, context: Any) -> set[Any]:
+        status.job = None
+        try:
+            _show(self._job.finish(context))
+        except UserError as error:
+            return self._fail(error)
+        return {"FINISHED"}
+
+    def execute(self, context: Any) -> set[Any]:
+        try:
+            self._start(context)
+        except UserError as error:
+            return self._fail(error)
+        return self._finish(context)
+
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        try:
+            self._start(context)
+        except UserError as error:
+            return self._fail(error)
+        self._timer = context.window_manager.event_timer_add(POLL_SECONDS, window=context.window)
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Any, event: Any) -> set[Any]:
+        if status.job is not self._job:
+            self.cancel(context)
+            return {"CANCELLED", "PASS_THROUGH"}
+        # Baking in the middle of a drag would put its undo step inside the drag's.
+        dragging = any(other.bl_idname.startswith("TRANSFORM_OT") for other in context.window.modal_operators)
+        if event.type != "TIMER" or not self._job.ready or dragging:
+            return {"PASS_THROUGH"}
+        context.window_manager.event_timer_remove(self._timer)
+        return self._finish(context)
+
+    def cancel(self, context: Any) -> None:
+        """Blender also calls this when the window closes or another file opens."""
+        context.window_manager.event_timer_remove(self._timer)
+        if status.job is self._job:
+            cancel()
+
+
+class Generate(_MakeTake):
+    """Make a take of the score, as a new Action on the active armature"""
+
+    bl_idname, bl_label, request = "kinescore.generate", "Generate", "generate"
+
+
+class Restyle(_MakeTake):
+    """Perform the current take again, step for step, as the person set here. The result is a new Action"""
+
+    bl_idname, bl_label, request = "kinescore.restyle", "Restyle Take", "restyle"
+
+
+class Cancel(bpy.types.Operator):
+    """Stop making the take, and leave the scene as it is"""
+
+    bl_idname, bl_label = "kinescore.cancel", "Cancel"
+
+    def execute(self, context: Any) -> set[Any]:
+        cancel()
+        return {"FINISHED"}
+
+
+CLASSES = (Generate, Restyle, Cancel)

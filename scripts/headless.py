@@ -1,0 +1,44 @@
+"""Blender as a Python module, with the add-on installed from its zip into a throwaway profile."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from build_extension import build
+
+EXTENSION = "bl_ext.user_default.kinescore"
+
+
+@contextmanager
+def blender() -> Iterator[Any]:
+    """The bpy module. Enter this before anything imports bpy, which reads its profile's place once."""
+    with tempfile.TemporaryDirectory() as profile:
+        os.environ["BLENDER_USER_RESOURCES"] = profile
+        os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+        import bpy
+
+        operators: Any = bpy.ops
+        operators.extensions.package_install_files(
+            filepath=str(build(Path(profile))), repo="user_default", enable_on_install=True
+        )
+        bpy.ops.wm.read_homefile(use_empty=True)
+        try:
+            yield bpy
+        finally:
+            bpy.ops.preferences.addon_disable(module=EXTENSION)  # or the module hangs at exit
+
+
+def add_character(bpy: Any, text: str, **settings: float) -> Any:
+    """A new character with a score. Settings are its properties, such as `duration` and `age`."""
+    bpy.ops.kinescore.add_character()
+    rig = bpy.context.object
+    rig.kinescore.text = text
+    for name, value in settings.items():
+        setattr(rig.kinescore, name, value)
+        if hasattr(rig.kinescore, f"use_{name}"):
+            setattr(rig.kinescore, f"use_{name}", True)
+    return rig

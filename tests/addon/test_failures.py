@@ -1,0 +1,143 @@
+"""Each failure names its cause, shows no traceback, and leaves the scene as it was."""
+
+import signal
+import sys
+
+import pytest
+
+from in_blender import snapshot
+
+
+def refused(bpy, cause, operator=None, **arguments):
+    before = snapshot(bpy)
+    with pytest.raises(RuntimeError, match=cause) as raised:
+        (operator or bpy.ops.kinescore.generate)(**arguments)
+    assert "Traceback" not in str(raised.value)
+    assert snapshot(bpy) == before
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"text": " "}, "prompt is empty"),
+        ({"duration": 61}, "Duration must be .* to 60"),
+        ({"seed": -1}, "Seed must be"),
+        ({"use_age": True, "age": 120}, "Age must be"),
+    ],
+)
+def test_a_bad_score(bpy, addon, rig, settings, cause):
+    for name, value in settings.items():
+        setattr(rig.kinescore, name, value)
+    refused(bpy, cause)
+    assert addon.take_operators.status.job is None
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ('{"txet": "run"}', 'did you mean "text"'),
+        ("{", "not valid JSON"),
+        ('{"text": "run", "seed": 2147483648}', "seed"),
+    ],
+)
+def test_a_bad_score_file(bpy, rig, tmp_path, content, cause):
+    (tmp_path / "a.json").write_text(content)
+    refused(bpy, f"a.json.*{cause}", bpy.ops.kinescore.load_score, filepath=str(tmp_path / "a.json"))
+    assert rig.kinescore.text.startswith("a person walks")
+
+
+def test_no_armature_or_the_wrong_one(bpy):
+    refused(bpy, "No armature is active")
+    bpy.ops.object.armature_add()
+    bpy.context.object.kinescore.text = "walk"
+    refused(bpy, "lacks SMPL's bones pelvis")
+
+
+def test_a_bone_in_euler_mode(bpy, rig):
+    rig.pose.bones["head"].rotation_mode = "XYZ"
+    refused(bpy, "bone head has another rotation mode")
+
+
+def test_nothing_to_restyle(bpy, rig):
+    refused(bpy, "no take", bpy.ops.kinescore.restyle)
+
+
+def test_a_missing_model_or_backend(bpy, rig, preferences, tmp_path):
+    preferences.model = str(tmp_path)
+    refused(bpy, "no model in")
+    preferences.command = str(tmp_path / "kinescore")
+    refused(bpy, "Cannot start the backend")
+    preferences.command = "//kinescore"
+    refused(bpy, "relative to the .blend")
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        ("os.write(2, b'caf\\xe9 closed'); os._exit(3)", "exit code 3: caf. closed"),
+        ("os.write(1, b'\\xff' * 99); os.read(0, 9); os.read(0, 9)", "does not answer as Kinescore"),
+    ],
+)
+def test_a_command_that_is_no_backend(bpy, rig, preferences, tmp_path, code, cause):
+    (script := tmp_path / "other").write_text(f"#!{sys.executable}\nimport os; {code}")
+    script.chmod(0o755)
+    preferences.command = str(script)
+    refused(bpy, cause)
+
+
+def frozen_job(bpy, addon):
+    """A job that the backend has no chance to finish."""
+    process = addon.backend.client().process
+    process.send_signal(signal.SIGSTOP)
+    return addon.job.Job(bpy.context, "generate"), process
+
+
+def test_a_killed_backend_is_reported_and_restarted(bpy, addon, rig):
+    job, process = frozen_job(bpy, addon)
+    process.kill()
+    with pytest.raises(addon.errors.UserError, match="backend was killed"):
+        job.finish(bpy.context)
+    assert not bpy.data.actions
+    assert bpy.ops.kinescore.generate() == {"FINISHED"}
+
+
+def test_a_stuck_backend_times_out(bpy, addon, rig, monkeypatch):
+    _, process = frozen_job(bpy, addon)
+    monkeypatch.setattr(addon.backend, "PATIENCE", 0.2)
+    refused(bpy, "did not answer")
+    assert process.poll() is not None
+
+
+def test_a_cancelled_jobs_answer_never_reaches_the_next(bpy, addon, rig):
+    job, process = frozen_job(bpy, addon)
+    addon.take_operators.status.job = job
+    bpy.ops.kinescore.cancel()
+    process.send_signal(signal.SIGCONT)
+    rig.kinescore.text = "jump"
+    bpy.ops.kinescore.generate()
+    assert bpy.data.actions.keys() == ["jump"]
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "cause"),
+    [
+        (lambda bpy: bpy.ops.object.delete(), "armature was deleted"),
+        (lambda bpy: bpy.ops.object.mode_set(mode="EDIT"), "Edit Mode"),
+        (lambda bpy: setattr(bpy.context.scene.render, "fps", 50), "frame rate was changed"),
+    ],
+)
+def test_the_scene_changes_while_the_job_runs(bpy, addon, rig, meanwhile, cause):
+    job = addon.job.Job(bpy.context, "generate")
+    meanwhile(bpy)
+    before = snapshot(bpy)
+    with pytest.raises(addon.errors.UserError, match=cause):
+        job.finish(bpy.context)
+    assert snapshot(bpy) == before
+
+
+def test_a_rig_that_is_renamed_meanwhile_still_gets_its_take(bpy, addon, rig):
+    job = addon.job.Job(bpy.context, "generate")
+    rig.name = "Hero"
+    bpy.ops.kinescore.add_character()
+    job.finish(bpy.context)
+    assert [item.name for item in bpy.data.objects if item.animation_data] == ["Hero"]

@@ -1,0 +1,112 @@
+"""Training for a few steps on a tiny corpus, which the shipped model makes."""
+
+import json
+
+import numpy as np
+import pytest
+import torch
+
+from kinescore import Kinescore, cli
+from kinescore.body.manner import Manner
+from kinescore.nets.codec import CodecSize, ResidualQuantiser
+from kinescore.nets.shapes import LATENT
+from kinescore.pipeline.text import TextEncoder
+from kinescore.training import corpus, loop, scenes
+from kinescore.training.codec_task import CodecTask, Decoupling
+from kinescore.training.examples import gather
+from kinescore.training.warp import warp
+from support import lean, skate, speed
+
+SMALL = CodecSize(width=32, encoder_blocks=1, decoder_blocks=1, levels=2, codes=16)
+CLIPS = {
+    "walk": ("walk forward", {"gender": "female", "bad": [[1.5, 2]]}),
+    "stand": ("stand", {"gender": "male"}),
+    "wave": ("wave the left hand", {"parts": {"left_arm": [{"start": 1, "end": 3, "text": "wave"}]}}),
+    "stairs": ("walk up stairs", {"tags": ["terrain"]}),
+    "jog": ("jog forward", {"split": "val"}),
+    "secret": ("jump", {"split": "test"}),
+}
+
+
+@pytest.fixture(scope="module")
+def folder(model, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("corpus")
+    rows = []
+    for name, (action, more) in CLIPS.items():
+        model.generate(action, duration=4, fps=60).save(folder / f"{name}.bvh")
+        rows.append({"id": name, "captions": [action], "actions": [{"start": 0, "end": 4, "text": action}], **more})
+    (folder / "annotations.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def splits(folder):
+    return corpus.load(folder, folder / "model/work")[0]
+
+
+def test_clips_are_cut_at_bad_spans_and_kept_to_their_split(splits):
+    found = {split: [(clip.labels.id, clip.start, len(clip)) for clip in clips] for split, clips in splits.items()}
+    train = [("walk", 0, 30), ("walk", 41, 39), ("stand", 0, 80), ("wave", 0, 80)]
+    assert found == {"train": train, "val": [("jog", 0, 80)], "test": [("secret", 0, 80)]}
+
+
+def test_a_warp_does_what_its_manner_says(walk):
+    motion = walk.motion.resampled(20)
+    warped = warp(motion, Manner(stride=0.8, stoop=12))
+    assert speed(warped) == pytest.approx(0.8 * speed(motion), rel=0.04)
+    assert lean(warped) - lean(motion) == pytest.approx(9, abs=3)
+    assert np.median(skate(warped)) < 0.05
+
+
+def test_the_quantiser_learns_its_points():
+    torch.manual_seed(0)
+    quantiser, points = ResidualQuantiser(4, 32), torch.randn(8, LATENT).repeat(16, 1)
+    for _ in range(100):
+        tokens, embeddings = quantiser(points, learn=True)
+    assert (embeddings - points).std() < 0.05
+    torch.testing.assert_close(quantiser.books[torch.arange(4), tokens].sum(1), embeddings, atol=0.02, rtol=0)
+
+
+def test_an_interrupted_run_resumes_as_the_same_run(splits, tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
+
+    def fit(name, stop_at=None):
+        torch.manual_seed(0)
+        run = loop.Run(tmp_path / name, torch.device("cpu"))
+        task = CodecTask(run, splits, SMALL, Decoupling())
+        loss, steps = task.loss, iter(range(9))
+
+        def interruptible(random):
+            if next(steps) == stop_at:
+                raise KeyboardInterrupt
+            return loss(random)
+
+        task.loss = interruptible
+        run.fit("codec", task, 4)
+        return task.state_dict(), next(steps)
+
+    with pytest.raises(KeyboardInterrupt):
+        fit("twice", stop_at=2)
+    (resumed, more), (straight, _) = fit("twice"), fit("once")
+    assert more == 2
+    torch.testing.assert_close(resumed, straight)
+
+
+def test_batches_hold_every_level_of_prompt_and_hide_some(splits):
+    random = np.random.default_rng(0)
+    real = [scenes.captured(clip, random) for clip in splits["train"]]
+    codec = CodecTask(loop.Run(None, torch.device("cpu")), splits, SMALL, Decoupling()).codec
+    batch = gather([*real, *scenes.spliced(real, 4, random)], codec, TextEncoder()).batch(random, 200)
+    told = (batch["slots"][batch["counted"]] > 0).mean(0)
+    assert (told > 0).all()
+    assert (told < 0.85).all()
+    assert batch["owners"].shape == (batch["slots"].max(), len(batch["words"]))
+
+
+def test_the_command_trains_a_model_that_generates(folder, walk, capsys):
+    arguments = ["train", str(folder), "--out", str(folder / "model"), "--codec-steps", "2", "--generator-steps", "2"]
+    assert cli.main(arguments) == 0
+    assert "generator step 2: training loss" in capsys.readouterr().out
+    take = Kinescore(folder / "model").generate("walk", duration=1)
+    assert np.isfinite(take.motion.positions).all()
+    assert take.model != walk.model
