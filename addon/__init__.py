@@ -4,13 +4,12 @@ import bpy
 
 from . import backend, operators, panel, preferences, properties, take_operators
 
-_register_classes, _unregister_classes = bpy.utils.register_classes_factory(
-    (preferences.Preferences, *properties.CLASSES, *operators.CLASSES, *take_operators.CLASSES, *panel.CLASSES)
-)
+CLASSES = (preferences.Preferences, *properties.CLASSES, *operators.CLASSES, *take_operators.CLASSES, *panel.CLASSES)
 
 
 def register() -> None:
-    _register_classes()
+    for kind in CLASSES:
+        bpy.utils.register_class(kind)
     bpy.types.Object.kinescore = bpy.props.PointerProperty(type=properties.ScoreProperties)  # type: ignore[attr-defined]
 
 
@@ -18,4 +17,5 @@ def unregister() -> None:
     take_operators.cancel()
     backend.stop()
     del bpy.types.Object.kinescore  # type: ignore[attr-defined]
-    _unregister_classes()
+    for kind in reversed(CLASSES):
+        bpy.utils.unregister_class(kind)

@@ -9,7 +9,7 @@ from ..backend.kinescore.wire import Message
 from .errors import UserError
 
 
-def active(context: bpy.types.Context) -> Any:
+def active(context: Any) -> Any:
     """The active armature, or the one that deforms the active mesh, or None."""
     chosen = context.view_layer.objects.active
     if chosen is not None and chosen.type == "MESH":
@@ -17,7 +17,7 @@ def active(context: bpy.types.Context) -> Any:
     return chosen if chosen is not None and chosen.type == "ARMATURE" else None
 
 
-def required(context: bpy.types.Context) -> Any:
+def required(context: Any) -> Any:
     if (rig := active(context)) is None:
         raise UserError("no armature is active: select one, or press Add Character")
     return rig

@@ -40,9 +40,10 @@ def _blend(pairs: list[tuple[int, float]]) -> NDArray[Any]:
 @contextmanager
 def _editing(rig: Any) -> Iterator[Any]:
     """The rig's edit bones. The artist's active object, selection and mode come back afterwards."""
-    objects = bpy.context.view_layer.objects
+    context: Any = bpy.context
+    objects = context.view_layer.objects
     previous, selected = objects.active, list(objects.selected)
-    mode = previous.mode if previous else "OBJECT"
+    mode: Any = previous.mode if previous else "OBJECT"
     if mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
     for other in selected:
@@ -120,12 +121,16 @@ def is_mannequin(rig: Any) -> bool:
     return BLEND_KEY in rig.data
 
 
+def _bodies(rig: Any) -> list[Any]:
+    return [other for other in bpy.data.objects if other.type == "MESH" and other.find_armature() == rig]
+
+
 def why_fixed(rig: Any) -> str:
     """Why giving a mannequin another shape would spoil the artist's work, or "" if it would not."""
     animation = rig.animation_data
     if animation and (animation.nla_tracks or (animation.action and not takes.is_untouched(animation.action))):
         return "it has your own animation"
-    meshes = [other for other in bpy.data.objects if other.type == "MESH" and other.find_armature() == rig]
+    meshes = _bodies(rig)
     if len(meshes) != 1 or any(child != meshes[0] for child in rig.children):
         return "other objects are fitted to it"
     if any(data.users > 1 or not data.is_editable for data in (rig.data, meshes[0].data)):
@@ -154,7 +159,7 @@ def reshape(rig: Any, pairs: list[tuple[int, float]]) -> None:
         for name, head, tail in zip(_mannequin()["names"], _mixed("heads", blend), _mixed("tails", blend), strict=True):
             bone = bones[name]
             bone.head, bone.tail = head, Vector(head) + bone.vector.normalized() * float(np.linalg.norm(tail - head))
-    (body,) = (other for other in bpy.data.objects if other.type == "MESH" and other.find_armature() == rig)
+    (body,) = _bodies(rig)
     body.data.attributes["position"].data.foreach_set("vector", _mixed("vertices", blend).astype(np.float32).ravel())
     body.data.update()
     rig.data[BLEND_KEY] = blend

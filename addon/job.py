@@ -3,7 +3,6 @@
 import time
 from typing import Any
 
-import bpy
 import numpy as np
 
 from ..backend.kinescore.wire import Message
@@ -65,5 +64,5 @@ class Job:
         takes.bake(rig, reply, self._first_frame)
         frames = len(reply["location"])
         context.scene.frame_end = max(context.scene.frame_end, self._first_frame + frames - 1)
-        bpy.context.view_layer.update()
+        context.view_layer.update()
         return " ".join(filter(None, [f"{frames} frames in {self.seconds:.2f} s on {reply['device']}.", *notes]))

@@ -5,7 +5,6 @@ from typing import Any
 
 import bpy
 from bpy.props import IntProperty, StringProperty
-from bpy_extras.io_utils import ImportHelper
 
 from . import armature, backend, character
 from .errors import UserError, reported
@@ -24,12 +23,16 @@ class AddCharacter(bpy.types.Operator):
         return {"FINISHED"}
 
 
-class LoadScore(bpy.types.Operator, ImportHelper):
+class LoadScore(bpy.types.Operator):
     """Replace the active armature's score with a JSON file's"""
 
     bl_idname, bl_label, bl_options = "kinescore.load_score", "Load Score", {"UNDO"}
     filepath: StringProperty(subtype="FILE_PATH")
     filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
+
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
 
     @reported
     def execute(self, context: Any) -> set[Any]:

@@ -10,6 +10,7 @@ EXTENSION = __name__.rsplit(".", 2)[0]
 
 class Preferences(bpy.types.AddonPreferences):
     bl_idname = EXTENSION
+    layout: Any
 
     command: StringProperty(
         name="Backend Command",
@@ -39,4 +40,5 @@ class Preferences(bpy.types.AddonPreferences):
 
 
 def current() -> Any:
-    return bpy.context.preferences.addons[EXTENSION].preferences
+    context: Any = bpy.context
+    return context.preferences.addons[EXTENSION].preferences

@@ -25,7 +25,7 @@ status = Status()
 
 def _show(message: str, job: Job | None = None, failed: bool = False) -> None:
     status.job, status.message, status.failed = job, message, failed
-    for window in bpy.context.window_manager.windows:
+    for window in bpy.data.window_managers[0].windows:
         for area in window.screen.areas:
             area.tag_redraw()
 

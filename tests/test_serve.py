@@ -83,7 +83,8 @@ def test_scores_are_checked_even_without_a_model(tmp_path):
 def test_it_exits_when_its_parent_is_killed():
     # The backend inherits one end of a pipe, so the other end closes exactly when both processes are gone.
     watch, held = os.pipe()
-    code = f"import subprocess as s; p = s.Popen([{COMMAND!r}, 'serve'], stdin=s.PIPE, pass_fds=[{held}]); print(); p.wait()"
+    child = f"subprocess.Popen([{COMMAND!r}, 'serve'], stdin=subprocess.PIPE, pass_fds=[{held}])"
+    code = f"import subprocess; child = {child}; print(); child.wait()"
     with subprocess.Popen([sys.executable, "-uc", code], stdout=subprocess.PIPE, pass_fds=[held]) as parent:
         os.close(held)
         parent.stdout.readline()

@@ -49,8 +49,12 @@ def sequence(name: str, value: object) -> list[Any]:
     return list(value)
 
 
+def is_number(value: object) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool)
+
+
 def number(name: str, value: Any, low: float, high: float, unit: str = "") -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not low <= value <= high:
+    if not is_number(value) or not low <= value <= high:
         raise KinescoreError(
             f"{name} must be a number from {low:g} to {high:g}{unit and ' '}{unit}, not {shown(value)}"
         )

@@ -58,8 +58,8 @@ def _draw(motion: Motion, frame: int, camera: Array, size: tuple[int, int]) -> I
             pen.circle(end, thickness * metre / 2, colour)
 
     for line in range(-4, 5):
-        for ends in ([[line, 0, -4], [line, 0, 4]], [[-4, 0, line], [4, 0, line]]):
-            stroke(camera.round() + ends, 0.008, _LINES)
+        for edges in ([[line, 0, -4], [line, 0, 4]], [[-4, 0, line], [4, 0, line]]):
+            stroke(camera.round() + edges, 0.008, _LINES)
     points, head = motion.positions[frame], JOINT["head"]
     bones = [
         (points[[parent, joint]], _GIRTH.get(kind, 0.1) * girth, _COLOURS.get(side, _TRUNK))

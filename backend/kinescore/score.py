@@ -1,9 +1,7 @@
 """The score: everything that an artist asks for, checked once, whichever way it came in."""
 
-import math
 from dataclasses import dataclass, field
 from itertools import pairwise
-from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -119,9 +117,9 @@ def _prompt(name: str, value: object) -> str:
 
 
 def _seed(value: Any) -> int:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= value <= MAX_SEED or value % 1:  # type: ignore[operator]
+    if not checks.is_number(value) or not 0 <= value <= MAX_SEED or value % 1:
         raise KinescoreError(f"seed must be a whole number from 0 to {MAX_SEED}, not {checks.shown(value)}")
-    return math.floor(value)
+    return int(value)
 
 
 def _block(track: str, value: object) -> Block:

@@ -4,6 +4,8 @@ Cadence and stride are published norms for a comfortable walk (see docs/attribut
 posture are round figures of our own. All are joined by monotone cubics, so nothing jumps between ages.
 """
 
+from typing import Any
+
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 
@@ -16,7 +18,7 @@ PLAIN_STRIDE = 1.33  # metres
 
 
 class _ByAge:
-    def __init__(self, table: dict[float, float | tuple[float, float]]) -> None:
+    def __init__(self, table: dict[float, Any]) -> None:
         """From ages to one value, or to a female and a male one."""
         self._curve = PchipInterpolator(list(table), [np.broadcast_to(value, 2) for value in table.values()])
 

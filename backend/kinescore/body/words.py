@@ -57,6 +57,7 @@ _WORD = f"(?:{'|'.join(sorted(_NUMBERS, key=len, reverse=True))})"
 _NUMBER = rf"(?:\d{{1,3}}|{_WORD}(?:[- ]{_WORD})?)"
 _YEARS_OLD = re.compile(rf"\b({_NUMBER})[- ]years?[- ]old\b")
 _AGED = re.compile(rf"^,? ?(?:of|aged?) ({_NUMBER})\b(?: years(?: old)?)?,?")
+_YEARS = "AGE"  # marks a stated age; a lower-case prompt cannot hold it
 _ARTICLES = ("a", "an", "the", "this", "one")
 _PRONOUNS = {"she": Described(gender=0), "he": Described(gender=1)}
 _LONGEST_SUBJECT = 4  # words before the noun
@@ -69,7 +70,7 @@ def _years(number: str) -> float:
 
 def split(prompt: str) -> tuple[str, Described]:
     """A lower-case prompt about "a person" in place of its subject, and what that subject said."""
-    text = _YEARS_OLD.sub(lambda match: f"aged:{_years(match[1]):g}", prompt, count=1)
+    text = _YEARS_OLD.sub(lambda match: f"{_YEARS}{_years(match[1]):g}", prompt, count=1)
     words = text.replace("middle aged", "middle-aged").replace("very old", "very-old").split()
     if words and words[0] in _PRONOUNS:
         return " ".join(["a person", *prompt.split()[1:]]), _PRONOUNS[words[0]]
@@ -79,12 +80,12 @@ def split(prompt: str) -> tuple[str, Described]:
     words = words[article:]
     bare = [word.rstrip(",") for word in words]
     for index, word in enumerate(bare[: _LONGEST_SUBJECT + 1]):
-        describes = word in _ADJECTIVES or word.startswith("aged:")
+        describes = word in _ADJECTIVES or word.startswith(_YEARS)
         following = takewhile(lambda later: later not in _PAST_THE_SUBJECT, bare[index + 1 : index + 4])
         goes_on = any(later in _NOUNS for later in following)
-        if word.startswith("aged:"):
-            said["years"] = float(word[5:])
-        if (word in _NOUNS or word.startswith("aged:")) and not (describes and goes_on):
+        if word.startswith(_YEARS):
+            said["years"] = float(word.removeprefix(_YEARS))
+        if (word in _NOUNS or word.startswith(_YEARS)) and not (describes and goes_on):
             noun = _NOUNS.get(word, Described())
             rest = " ".join(words[index + 1 :])
             if aged := _AGED.match(rest):

@@ -51,8 +51,8 @@ class TextEncoder:
         results: dict[int, Array] = {}
         for group in by_length.values():
             for batch in (group[start : start + _BATCH] for start in range(0, len(group), _BATCH)):
-                tokens = np.array([ids[index] for index in batch], np.int64)
-                feed = {"input_ids": tokens, "attention_mask": tokens * 0 + 1, "token_type_ids": tokens * 0}
+                rows = np.array([ids[index] for index in batch], np.int64)
+                feed = {"input_ids": rows, "attention_mask": np.ones_like(rows), "token_type_ids": np.zeros_like(rows)}
                 results.update(zip(batch, self._session.run(None, feed)[0], strict=True))
         return [results[index] for index in range(len(texts))]
 

@@ -128,8 +128,9 @@ def spliced(scenes: list[Scene], count: int, random: np.random.Generator) -> Ite
     weights = [np.array([(a.end - a.start - 1.5) * _pace_weight(s, a) for s, a in found]) for found in stages]
     for index in random.choice(len(donors), count, p=chances / chances.sum()):
         base = random.choice(len(stages), p=shares / shares.sum())
-        stage = stages[base][random.choice(len(stages[base]), p=weights[base] / weights[base].sum())]
-        yield _splice(*stage, *donors[index], random)
+        stage, action = stages[base][random.choice(len(stages[base]), p=weights[base] / weights[base].sum())]
+        donor, tracks, block = donors[index]
+        yield _splice(stage, action, donor, tracks, block, random)
 
 
 def _is_stage(scene: Scene, action: Block, base: re.Pattern[str]) -> bool:

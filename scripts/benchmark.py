@@ -1,0 +1,94 @@
+"""Time generating through the Python API, the command line and the panel. Run it on an idle machine."""
+
+import itertools
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import headless
+from kinescore import Kinescore
+
+DURATIONS = (2, 6, 60)
+TRACKS = {name: [{"start": 2, "end": 5, "text": "swing"}] for name in ("head", "left_arm", "right_leg")}
+_PROMPTS = (f"a person walks {count} steps and turns left" for count in itertools.count())  # none is ever cached
+
+
+def timed(name: str, action: Callable[[], object], repeats: int = 21) -> None:
+    seconds = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        action()
+        seconds.append(time.perf_counter() - start)
+    print(f"| {name} | {1000 * statistics.median(seconds):.0f} ms |", flush=True)
+
+
+def api() -> None:
+    model = Kinescore()
+    take = model.generate("warm up", duration=6)
+
+    def clip(name: str, **score: Any) -> None:
+        timed(f"API, {name}", lambda: model.generate(next(_PROMPTS), **score).motion)
+
+    print(f"| On {model.device} | Median |")
+    for duration in DURATIONS:
+        clip(f"{duration} s", duration=duration)
+    clip("6 s, three part tracks", duration=6, tracks=TRACKS)
+    for age in (7, 30, 87):
+        clip(f"6 s, age {age}", duration=6, attributes={"age": age})
+    timed("API, restyle 6 s", lambda: model.restyle(take, {"age": 87}).motion)
+
+
+def command_line() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+
+        def run(name: str, clips: int, duration: int) -> None:
+            prompts = itertools.islice(_PROMPTS, clips)
+            command = [
+                sys.executable,
+                "-m",
+                "kinescore",
+                "generate",
+                *prompts,
+                f"--duration={duration}",
+                "--out",
+                folder,
+            ]
+            timed(f"Command line, {name}", lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL), 3)
+
+        run("one 6 s clip, start-up included", 1, 6)
+        run("one 60 s clip", 1, 60)
+        run("100 clips of 6 s", 100, 6)
+
+
+def panel() -> None:
+    with headless.blender() as bpy:
+        addon = sys.modules[f"{headless.EXTENSION}.addon"]
+        timed("Panel, Add Character", lambda: headless.add_character(bpy, "walk"), 1)
+        rig = bpy.context.object
+
+        def click() -> None:
+            rig.kinescore.text = next(_PROMPTS)
+            bpy.ops.kinescore.generate()
+
+        timed("Panel, first Generate, backend start included", click, 1)
+        for duration in DURATIONS:
+            rig.kinescore.duration = duration
+            timed(f"Panel, Generate {duration} s", click)
+        client = addon.backend.client()
+        request = {"op": "generate", "score": {"text": "walk", "duration": 50, "fps": 60}}
+        reply = client.submit(request | addon.armature.describe(rig)).result()
+        timed("Baking 3,000 frames", lambda: addon.takes.bake(rig, reply, 1), 9)
+        if sys.platform == "linux":
+            peak = Path(f"/proc/{client.process.pid}/status").read_text().split("VmHWM:")[1].split()[0]
+            print(f"| Backend's peak memory | {int(peak) / 1024:.0f} MB |")
+
+
+if __name__ == "__main__":
+    api()
+    command_line()
+    panel()
