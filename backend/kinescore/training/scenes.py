@@ -164,7 +164,7 @@ def _splice(
     stage: Scene, action: Block, donor: Scene, tracks: tuple[str, ...], block: Block, random: np.random.Generator
 ) -> Scene:
     seconds = min(action.end - action.start, random.uniform(4, 7))
-    start = random.uniform(action.start, action.end - seconds)
+    start = action.start + random.random() * (action.end - action.start - seconds)
     base = stage.motion(start, start + seconds)
     lead, length = min(0.5, block.start), min(block.end - block.start, 4, seconds - 0.7)
     graft = donor.motion(block.start - lead, min(block.start + length + 0.5, donor.seconds))[: len(base)]
