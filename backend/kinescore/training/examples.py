@@ -24,6 +24,7 @@ KINDS = {"action": 0.46, "caption": 0.17, "steps": 0.07, "any": 0.06, "graft": 0
 """The share of crops of each kind of focus."""
 MASK_RATE = 0.65  # FrankenMotion's r: the mean of the Beta distribution of a part label's chance of being hidden
 UNPROMPTED, CAPTION_ONLY = 0.1, 0.5  # shares of crops
+LEAD_IN = 14  # frames before a short action; labels are loose, and "sit down" must start on its feet
 _GOLDEN = 0.6180339887
 
 
@@ -77,6 +78,7 @@ class Examples:
         wanted = random.integers(12, 36, len(chosen))
         wanted = np.where(_is(kind, "caption", "graft", "steps"), np.maximum(wanted, (end - start) // STRIDE), wanted)
         steps = np.clip(wanted, 1, np.clip((high - low) // STRIDE, 1, ROW))
+        start = np.where(end - start < steps * STRIDE, start - LEAD_IN, start)
         early, late = np.sort([start, end - steps * STRIDE], axis=0)
         early, late = np.clip([early, late], low, np.maximum(high - steps * STRIDE, low))
         return random.integers(early, late + 1), steps
