@@ -62,6 +62,7 @@ def test_nothing_to_restyle(bpy, rig):
     refused(bpy, "no take", bpy.ops.kinescore.restyle)
 
 
+@pytest.mark.filterwarnings("ignore:.*blend relative")
 def test_a_missing_model_or_backend(bpy, rig, preferences, tmp_path):
     preferences.model = str(tmp_path)
     refused(bpy, "no model in")

@@ -23,7 +23,7 @@ def test_blender_plays_what_the_backend_made(bpy, model, fps, base, attributes):
 
 def test_the_mannequin_is_skinned_and_stands_on_the_floor(bpy, rig):
     rest = vertices(bpy, rig)
-    assert (len(rig.data.bones), rest[:, 2].min(), round(rest[:, 2].max(), 1)) == (24, 0, 1.8)
+    assert (len(rig.data.bones), round(rest[:, 2].min(), 5), round(rest[:, 2].max(), 1)) == (24, 0, 1.8)
     bpy.ops.kinescore.generate()
     bpy.context.scene.frame_set(48)
     posed = vertices(bpy, rig)

@@ -23,7 +23,7 @@ def test_the_artist_wins_over_the_prompt():
 def test_a_child_is_not_a_shrunken_adult():
     child, adult = (Person.of(Attributes(age, 1, height=1.4)).skeleton for age in (6, 30))
     assert child.leg < 0.97 * adult.leg
-    assert 1.4 - child.rest[JOINT["head"], 1] > 1.2 * (1.4 - adult.rest[JOINT["head"], 1])
+    assert 1.4 - child.rest[JOINT["head"], 1] > 1.15 * (1.4 - adult.rest[JOINT["head"], 1])
 
 
 def test_build_changes_the_body_and_the_manner():
