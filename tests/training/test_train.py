@@ -11,7 +11,7 @@ from kinescore.body.manner import Manner
 from kinescore.nets.codec import CodecSize, ResidualQuantiser
 from kinescore.nets.shapes import LATENT
 from kinescore.pipeline.text import TextEncoder
-from kinescore.training import corpus, loop, scenes
+from kinescore.training import corpus, loop, scenes, splicing
 from kinescore.training.codec_task import CodecTask, Decoupling
 from kinescore.training.examples import gather
 from kinescore.training.warp import warp
@@ -96,7 +96,7 @@ def test_batches_hold_every_level_of_prompt_and_hide_some(splits):
     random = np.random.default_rng(0)
     real = [scenes.captured(clip, random) for clip in splits["train"]]
     codec = CodecTask(loop.Run(None, torch.device("cpu")), splits, SMALL, Decoupling()).codec
-    batch = gather([*real, *scenes.spliced(real, 4, random)], codec, TextEncoder()).batch(random, 200)
+    batch = gather([*real, *splicing.spliced(real, 4, random)], codec, TextEncoder()).batch(random, 200)
     told = (batch["slots"][batch["counted"]] > 0).mean(0)
     assert (told > 0).all()
     assert (told < 0.85).all()

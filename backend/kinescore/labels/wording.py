@@ -1,6 +1,8 @@
 """Other ways to say a label: the model-labelled paraphrases, mirror images, and two steps in one sentence."""
 
 import re
+import zlib
+from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
@@ -12,29 +14,54 @@ _SIDE = re.compile(rf"\b({'|'.join(_SIDES)})(?=(?:wards?)?\b)")
 _SUBJECT = re.compile(r"^(?:(?:an?|the) (?:person|man|woman|character|figure)|some(?:one|body)|he|she) ")
 
 
+@cache
 def mirrored(text: str) -> str:
     return _SIDE.sub(lambda match: _SIDES[match[0]], text.replace("counter-clockwise", "counterclockwise"))
 
 
 @cache
-def _table() -> dict[str, list[str]]:
-    files = sorted(Path(__file__).with_name("paraphrases").glob("*.tsv"))
-    rows = [line.split("\t") for file in files for line in file.read_text(encoding="utf-8").splitlines()]
-    table = {mirrored(key): [mirrored(text) for text in texts] for key, *texts in rows}
-    return table | {key: texts for key, *texts in rows}
+def _table(pattern: str = "paraphrases/*.tsv") -> dict[str, list[str]]:
+    """Each line is a key and its texts. A key that names a side serves the other side too."""
+    table = defaultdict(list)
+    for file in sorted(Path(__file__).parent.glob(pattern)):
+        for key, *texts in (line.split("\t") for line in file.read_text(encoding="utf-8").splitlines()):
+            table[key] += texts
+            if mirrored(key) != key:
+                table[mirrored(key)] += map(mirrored, texts)
+    return dict(table)
+
+
+@cache
+def _basics() -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for basic, labels in _table("basics.tsv").items():
+        for label in {basic, *labels}:
+            found[label].append(basic)
+    return dict(found)
+
+
+def basics_of(label: str) -> list[str]:
+    """The general actions that a label is a plain example of, as "sit down on a low stool" is of "sit down"."""
+    return _basics().get(label, [])
 
 
 def of_action(label: str) -> list[str]:
     return [label, *_table().get(label, [])]
 
 
+def of_captions(captions: list[str]) -> list[str]:
+    """A clip's paraphrases are filed under the CRC-32 of its first caption."""
+    return captions + _table().get(f"#{zlib.crc32(captions[0].encode()):08x}", [])
+
+
 def on_track(track: str, label: str) -> list[str]:
     """What an artist might type on a track for this label."""
     if track == "action":
-        return of_action(label)
+        own, general = of_action(label), [text for basic in basics_of(label) for text in of_action(basic)]
+        return own * (1 + len(general) // (2 * len(own))) + general
     kind = track.rpartition("_")[2]
     neutral = _table().get(f"{kind}: {label}", [])
-    return [label] * (1 + len(neutral) // 4) + neutral + (of_part(track, label)[:4] if kind != track else [])
+    return [label] * (1 + len(neutral) // 4) + neutral + (of_part(track, label)[::3] if kind != track else [])
 
 
 def of_part(part: str, label: str) -> list[str]:

@@ -39,13 +39,38 @@ def from_motion(motion: Motion) -> Array:
     return features
 
 
+def travel(features: Array) -> tuple[Array, Array]:
+    """The heading [T, 3, 3] and the place on the floor [T, (x, z)], starting over the origin and facing +Z."""
+    facing = about(Y, np.concatenate([[0], np.cumsum(features[:-1, TURN], dtype=float)]))
+    ground = np.zeros((len(features), 2))
+    ground[1:] = np.cumsum(rotate(facing[:-1, ::2, ::2], features[:-1, STEP]), axis=0)
+    return facing, ground
+
+
+def _lever_arms() -> Array:
+    arms = np.zeros((len(MOVING), 3, 3, len(NAMES), 3), np.float32)
+    for joint, parent in enumerate(PARENTS[1:], 1):
+        arms[..., joint, :] = arms[..., parent, :]
+        arms[FOLLOWS[parent], :, :, joint] += np.einsum("ik,j->jik", np.eye(3), STANDARD.offsets[joint])
+    return arms.reshape(9 * len(MOVING), -1)
+
+
+LEVER_ARMS = _lever_arms()
+"""[9 * len(MOVING), 3 * 24]: joint positions about the pelvis are linear in the axes of the parts."""
+
+
+def points(features: Array) -> Array:
+    """[T, 24, 3]: the joints against the heading, from the floor under the pelvis."""
+    x, y = np.moveaxis(features[:, AXES].reshape(len(features), -1, 3, 2), -1, 0)
+    about_pelvis = np.stack([x, y, np.cross(x, y)], -2).reshape(len(features), -1) @ LEVER_ARMS
+    return about_pelvis.reshape(len(features), -1, 3) + features[:, HEIGHT, None, None] * Y
+
+
 def to_motion(features: Array) -> Motion:
     """The motion, starting over the origin and facing +Z."""
     features = features.astype(float)
-    facing = about(Y, np.concatenate([[0], np.cumsum(features[:-1, TURN])]))
-    root = np.zeros((len(features), 3))
-    root[1:] = np.cumsum(rotate(facing[:-1, :, ::2], features[:-1, STEP]), axis=0)
-    root[:, 1] = features[:, HEIGHT]
+    facing, ground = travel(features)
+    root = np.insert(ground, 1, features[:, HEIGHT], axis=1)
     axes = features[:, AXES].reshape(len(features), -1, 3, 2)
     world = facing[:, None] @ from_axes(axes[..., 0], axes[..., 1])
     return Motion.from_world(STANDARD, root, world[:, FOLLOWS], FPS)

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from kinescore.nets.controls import ENCODED
 from kinescore.nets.shapes import LATENT, PLACE, SLOTS, TEXT
 
 _WHOLE, _PART = 192, 48  # numbers to a prompt: the caption's and the action's, and a body part's
@@ -66,7 +67,7 @@ class Generator(nn.Module):
         self.read_word = nn.Linear(TEXT, TEXT)
         self.read_prompt = nn.Linear(TEXT, _WHOLE)
         self.read_part = nn.Linear(_WHOLE, _PART, bias=False)
-        self.mix = nn.Linear(2 * _WHOLE + (SLOTS - 2) * _PART + PLACE, size.width)
+        self.mix = nn.Linear(2 * _WHOLE + (SLOTS - 2) * _PART + PLACE + ENCODED, size.width)
         self.embed = nn.Linear(LATENT, size.width)
         self.embed_time = nn.Linear(2 * _TIME_WAVES, size.width)
         self.blocks = nn.ModuleList(_Block(size.width) for _ in range(size.layers))
@@ -75,20 +76,24 @@ class Generator(nn.Module):
         for weights in (*self.to_flow.parameters(), *self.skip.parameters()):
             nn.init.zeros_(weights)
 
-    def condition(self, words: Tensor, owners: Tensor, slots: Tensor, place: Tensor) -> Tensor:
+    def condition(self, words: Tensor, owners: Tensor, slots: Tensor, place: Tensor, controls: Tensor) -> Tensor:
         """[B, N, width], from the text encoder's tokens [M, TEXT] and the prompts that own them [P, M].
 
-        `slots` [B, N, SLOTS] gives each step's prompts, counting from 1, with 0 for none. `place` is [B, N, PLACE].
+        `slots` [B, N, SLOTS] gives each step's prompts, counting from 1, with 0 for none. `place` is [B, N, PLACE],
+        and `controls` [B, N, ENCODED].
         Tokens are read before they are pooled, or "left" and "right" would be all but lost in a sentence.
         """
         prompts = _normed(self.read_prompt(owners @ functional.gelu(self.read_word(words))).float())
         prompts = functional.pad(prompts, (0, 0, 1, 0))
         whole = functional.embedding(slots[..., :2], prompts)
         parts = functional.embedding(slots[..., 2:], self.read_part(prompts).float())
-        return self.mix(torch.cat([whole.flatten(2), parts.flatten(2), 3 * place], -1)).float()
+        return self.mix(torch.cat([whole.flatten(2), parts.flatten(2), 3 * place, controls], -1)).float()
 
     def flow(self, latents: Tensor, time: Tensor, condition: Tensor, visible: Tensor) -> Tensor:
-        """The velocity of [B, N, LATENT] at times [B, N], from 0, noise, to 1. Steps see those `visible` [B, N, N]."""
+        """The velocity of [B, N, LATENT] at times [B, N], from 0, noise, to 1, which a known step is at.
+
+        Steps see those that are `visible` [B, N, N].
+        """
         angles = time[..., None] * 40 ** torch.linspace(0, 1, _TIME_WAVES, device=time.device)
         clock = torch.cat([angles.cos(), angles.sin()], -1)
         condition = condition + self.embed_time(clock)

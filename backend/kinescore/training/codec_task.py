@@ -10,9 +10,9 @@ from torch.nn import functional
 
 from kinescore.body.manner import LEAST, MOST, Manner, scaled
 from kinescore.motion import features
-from kinescore.motion.features import AXES, FOLLOWS, HEIGHT, MOVING, STEP, TURN
+from kinescore.motion.features import AXES, HEIGHT, STEP, TURN
 from kinescore.motion.rotations import norm
-from kinescore.motion.skeleton import ANKLES, NAMES, PARENTS, STANDARD, TOES, Array
+from kinescore.motion.skeleton import ANKLES, NAMES, TOES, Array
 from kinescore.nets.codec import Codec, CodecSize
 from kinescore.nets.shapes import LATENT, STRIDE
 from kinescore.training.corpus import COPIES, SHORTEST, Clip
@@ -30,15 +30,6 @@ class Decoupling:
 
     entropy: float = 0.3
     bottleneck: float = 0.05
-
-
-def _lever_arms() -> Tensor:
-    """[9 * len(MOVING), 3 * 24]: joint positions about the pelvis are linear in the parts' rotation matrices."""
-    arms = np.zeros((len(MOVING), 3, 3, len(NAMES), 3), np.float32)
-    for joint, parent in enumerate(PARENTS[1:], 1):
-        arms[..., joint, :] = arms[..., parent, :]
-        arms[FOLLOWS[parent], :, :, joint] += np.einsum("ik,j->jik", np.eye(3), STANDARD.offsets[joint])
-    return torch.from_numpy(arms.reshape(9 * len(MOVING), -1))
 
 
 def _gender_posture(clips: list[Clip]) -> Array:
@@ -88,7 +79,7 @@ class CodecTask(Task):
         self.codec.gender_posture.copy_(torch.from_numpy(_gender_posture(self.clips)))
         self.codec.scale[AXES], self.codec.scale[HEIGHT] = 0.4, 0.1
         self.codec.scale[TURN], self.codec.scale[STEP] = 0.05, 0.02
-        self.register_buffer("arms", _lever_arms(), persistent=False)
+        self.register_buffer("arms", torch.from_numpy(features.LEVER_ARMS), persistent=False)
         feet = torch.ones(len(NAMES), 1).index_fill(0, torch.tensor(ANKLES + TOES), 3)
         self.register_buffer("joint_weights", feet / feet.mean(), persistent=False)
         self.chances = {window: self._chances(window) for window in WINDOWS}

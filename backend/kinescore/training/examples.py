@@ -12,16 +12,19 @@ from kinescore.labels import wording
 from kinescore.motion.features import FPS
 from kinescore.motion.rotations import unit
 from kinescore.motion.skeleton import Array
-from kinescore.nets import inputs
+from kinescore.nets import controls, inputs
 from kinescore.nets.codec import Codec
 from kinescore.nets.shapes import LATENT, SLOTS, STRIDE
 from kinescore.pipeline.text import TextEncoder
 from kinescore.score import TRACKS
+from kinescore.training.directing import DIRECTED, direct
 from kinescore.training.scenes import Scene
 
 ROW = 48  # steps in a row of a batch, and so in the longest crop
-KINDS = {"action": 0.46, "caption": 0.17, "steps": 0.07, "any": 0.06, "graft": 0.11, "gesture": 0.13}
+KINDS = {"action": 0.27, "basic": 0.28, "caption": 0.12, "steps": 0.04, "any": 0.04, "graft": 0.15, "gesture": 0.1}
 """The share of crops of each kind of focus."""
+EVENED = {"action": 0.4, "basic": 0.75, "caption": 0.4}
+"""How far rare foci are favoured: at 1, every meaning would be drawn as often as any other."""
 MASK_RATE = 0.65  # FrankenMotion's r: the mean of the Beta distribution of a part label's chance of being hidden
 UNPROMPTED, CAPTION_ONLY = 0.1, 0.5  # shares of crops
 LEAD_IN = 14  # frames before a short action; labels are loose, and "sit down" must start on its feet
@@ -34,6 +37,8 @@ class Examples:
 
     latents: Array
     """[frames, LATENT]: the latent of the STRIDE frames that start at each frame, all scenes end to end."""
+    truths: Array
+    """[frames, controls.SIZE]"""
     labels: Array
     """[frames, (written, measured), tracks] phrases."""
     foci: Array
@@ -57,19 +62,25 @@ class Examples:
         lengths = np.diff(self.text_starts)[used[1:]]
         tokens = np.repeat(self.text_starts[used[1:] + 1] - lengths.cumsum(), lengths) + np.arange(lengths.sum())
         noise = np.zeros((rows, ROW, LATENT), np.float32)
-        for index, row, column in zip(take[step == 0], *np.nonzero(step == 0), strict=True):
-            if index >= 0:
-                noise[row, column : column + steps[index]] = inputs.noise(random, steps[index])
+        told, known = controls.free(rows, ROW), np.zeros((rows, ROW), bool)
+        for row, column in zip(*np.nonzero((step == 0) & (take >= 0)), strict=True):
+            index = take[row, column]
+            crop = row, slice(column, column + steps[index])
+            noise[crop] = inputs.noise(random, steps[index])
+            if random.random() < DIRECTED:
+                told[crop], known[crop] = direct(self.truths[first[index] :][: steps[index] * STRIDE], random)
+        time = 1 / (1 + np.exp(-random.normal(-0.6, 1.3, len(steps))))
         return {
             "latents": self.latents[frame],
             "noise": noise,
-            "time": (1 / (1 + np.exp(-random.normal(-0.6, 1.3, len(steps)))))[take].astype(np.float32),
+            "time": np.where(known, 1, time[take]).astype(np.float32),
             "words": self.words[tokens],
             "owners": inputs.owners(lengths),
             "slots": slots[:-1].reshape(texts.shape),
             "place": inputs.place(step, steps[take]),
+            "controls": controls.encode(told),
             "visible": inputs.visible(take),
-            "counted": take >= 0,
+            "counted": (take >= 0) & ~known,
         }
 
     def _crops(self, chosen: Array, random: np.random.Generator) -> tuple[Array, Array]:
@@ -103,7 +114,7 @@ class Examples:
         prefer_written = (needed | (random.random(hidden.shape) < 0.7))[take]
         tracks = np.where(prefer_written & ((written > 0) | needed[take]) | (measured == 0), written, measured)
         tracks = tracks * (_per_phrase(tracks, take, random) >= hidden[take])
-        echoed = (alone & _is(kind, "action", "gesture") & (random.random(count) < 0.4))[take]
+        echoed = (alone & _is(kind, "action", "basic", "gesture") & (random.random(count) < 0.4))[take]
         tracks[..., 0] = np.where(echoed, caption[take], tracks[..., 0])
         return np.concatenate([(caption * captioned)[take][..., None], tracks], -1)
 
@@ -141,11 +152,12 @@ def gather(scenes: list[Scene], codec: Codec, encoder: TextEncoder) -> Examples:
     def phrase(texts: list[str]) -> int:
         return phrases.setdefault(tuple(texts), len(phrases))
 
-    latents, labels, foci, about, weights = [], [], [], [], []
-    origin = 0
+    latents, truths, labels, foci, about, weights = [], [], [], [], [], []
+    origin, random = 0, np.random.default_rng(0)
     for scene in tqdm(scenes, "encoding", unit="clip"):
         frames = len(scene.frames)
         latents.append(_sliding_latents(codec, scene))
+        truths.append(controls.of(scene.frames, random.uniform(0.1, 0.5)).astype(np.float16))
         labels.append(_label_frames(scene, phrase))
         for focus in scene.foci:
             bounds = np.clip(np.round(np.multiply([*focus.span, *focus.room], FPS)).astype(int), 0, frames)
@@ -163,6 +175,7 @@ def gather(scenes: list[Scene], codec: Codec, encoder: TextEncoder) -> Examples:
     meanings = unit(np.stack([words[member[0]].mean(0, dtype=np.float32) for member in members]))
     return Examples(
         latents=np.concatenate(latents),
+        truths=np.concatenate(truths),
         labels=np.concatenate(labels),
         foci=table,
         about=np.array(about),
@@ -203,11 +216,11 @@ def _chances(foci: Array, weights: Array, meanings: Array) -> Array:
         if not mine.any():
             continue
         chances[mine] = weights[mine]
-        if name in ("action", "caption"):
+        if name in EVENED:
             used, inverse = np.unique(foci[mine, 4], return_inverse=True)
-            amounts = np.bincount(inverse, np.sqrt(seconds[mine]))
+            amounts = np.bincount(inverse, weights[mine] * np.sqrt(seconds[mine]))
             blocks = np.array_split(meanings[used], len(used) // 1000 + 1)
             plenty = np.concatenate([np.exp((block @ meanings[used].T - 1) / 0.1) @ amounts for block in blocks])
-            chances[mine] *= np.sqrt(seconds[mine]) / plenty[inverse] ** 0.4
+            chances[mine] *= np.sqrt(seconds[mine]) / plenty[inverse] ** EVENED[name]
         chances[mine] *= share / chances[mine].sum()
     return chances

@@ -31,7 +31,7 @@ class GeneratorTask(Task):
         words = batch["words"].float()
         if self.training:  # uniform noise is several times as quick to draw as Gaussian
             words += torch.empty_like(words).uniform_(-WORD_NOISE * 3**0.5, WORD_NOISE * 3**0.5)
-        condition = self.generator.condition(words, batch["owners"], batch["slots"], batch["place"])
+        condition = self.generator.condition(words, batch["owners"], batch["slots"], batch["place"], batch["controls"])
         miss = self.miss if self.training else self._miss
         misses = miss(batch["latents"].float(), batch["noise"], batch["time"], condition, batch["visible"])
         return misses[batch["counted"]].mean()

@@ -13,14 +13,14 @@ from kinescore.nets.codec import Codec, CodecSize
 from kinescore.nets.generator import Generator, GeneratorSize
 from kinescore.nets.runtime import choose_device
 from kinescore.pipeline.text import TextEncoder
-from kinescore.training import corpus, scenes
+from kinescore.training import corpus, scenes, splicing
 from kinescore.training.codec_task import CodecTask, Decoupling
 from kinescore.training.corpus import Clip
 from kinescore.training.examples import Examples, gather
 from kinescore.training.generator_task import GeneratorTask
 from kinescore.training.loop import Run
 
-SPLICES_PER_CLIP = 1.5
+SPLICES_PER_CLIP = 2
 
 
 def train(
@@ -63,7 +63,9 @@ def _examples(cache: Path, clips: list[Clip], codec: Codec, encoder: TextEncoder
         random = np.random.default_rng(0)
         real = [scenes.captured(clip, random) for clip in tqdm(clips, "measuring", unit="clip")]
         count = int(SPLICES_PER_CLIP * len(clips))
-        every = [*real, *tqdm(scenes.spliced(real, count, random), "splicing", count, unit="clip")]
+        every = [*real, *(scenes.varied(scene, random) for scene in tqdm(real, "varying", unit="clip"))]
+        every += tqdm(splicing.spliced(real, count, random), "splicing", count, unit="clip")
+        every += splicing.restaged(real, random)
         examples = gather([*every, *(scene.mirrored() for scene in every)], codec, encoder)
         write_bytes(cache, safetensors.numpy.save(vars(examples)))
     return Examples(**safetensors.numpy.load_file(cache))
