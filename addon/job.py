@@ -62,6 +62,9 @@ class Job:
         if previous is not None and takes.record(previous) is None:
             notes.append(f"Your Action {previous.name} is kept in the file.")
         takes.bake(rig, reply, self._first_frame)
+        if asked["op"] == "generate" and rig.kinescore.to_score(asked["score"]["fps"]) == asked["score"]:
+            rig.kinescore.show_plan(asked["score"], reply["take"]["score"])
+        notes += [f'The model has learnt nothing like "{prompt}".' for prompt, _ in reply["take"]["unfamiliar"]]
         frames = len(reply["location"])
         context.scene.frame_end = max(context.scene.frame_end, self._first_frame + frames - 1)
         context.view_layer.update()

@@ -8,6 +8,7 @@ from bpy.props import IntProperty, StringProperty
 
 from . import armature, backend, character
 from .errors import UserError, reported
+from .properties import adopt
 
 MAX_SCORE_BYTES = 2**20
 
@@ -63,7 +64,8 @@ class AddBlock(bpy.types.Operator):
     @reported
     def execute(self, context: Any) -> set[Any]:
         score = armature.required(context).kinescore
-        score.blocks.add().end = score.duration
+        block = score.blocks.add()
+        block.track, block.end = "right_arm" if score.text else "action", score.duration
         return {"FINISHED"}
 
 
@@ -75,8 +77,26 @@ class RemoveBlock(bpy.types.Operator):
 
     @reported
     def execute(self, context: Any) -> set[Any]:
-        armature.required(context).kinescore.blocks.remove(self.index)
+        blocks = armature.required(context).kinescore.blocks
+        if self.index >= len(blocks):
+            raise UserError(f"there is no timed prompt with the index {self.index}")
+        adopt(blocks[self.index])
+        blocks.remove(self.index)
         return {"FINISHED"}
 
 
-CLASSES = (AddCharacter, LoadScore, AddBlock, RemoveBlock)
+class Reword(bpy.types.Operator):
+    """Ask for this instead, which the model knows"""
+
+    bl_idname, bl_label, bl_options = "kinescore.reword", "Use These Words", {"UNDO", "INTERNAL"}
+    old: StringProperty()
+    new: StringProperty()
+
+    @reported
+    def execute(self, context: Any) -> set[Any]:
+        for holder in armature.required(context).kinescore.saying(self.old):
+            holder.text = " ".join(holder.text.split()).replace(self.old, self.new)
+        return {"FINISHED"}
+
+
+CLASSES = (AddCharacter, LoadScore, AddBlock, RemoveBlock, Reword)

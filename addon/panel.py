@@ -21,6 +21,15 @@ def _paragraph(layout: Any, context: Any, text: str, icon: str = "NONE") -> None
         icon = "NONE" if icon == "NONE" else "BLANK1"
 
 
+def _optional(layout: Any, score: Any, name: str, otherwise: str) -> None:
+    row = layout.row(align=True)
+    row.prop(score, f"use_{name}", text="")
+    if getattr(score, f"use_{name}"):
+        row.prop(score, name, slider=name in ATTRIBUTES)
+    else:
+        row.label(text=f"{name.title()}: {otherwise}", translate=False)
+
+
 class _Sidebar(bpy.types.Panel):
     bl_space_type, bl_region_type, bl_category = "VIEW_3D", "UI", "Kinescore"
     layout: Any
@@ -40,7 +49,7 @@ class KINESCORE_PT_score(_Sidebar):
             layout.label(text=f"What {rig.name} does:", translate=False)
             layout.prop(rig.kinescore, "text", text="", placeholder="a person walks forward")
             column = layout.column(align=True)
-            column.prop(rig.kinescore, "duration")
+            _optional(column, rig.kinescore, "duration", "automatic")
             column.prop(rig.kinescore, "seed")
         row = layout.row()
         row.scale_y = 1.5
@@ -50,6 +59,15 @@ class KINESCORE_PT_score(_Sidebar):
             row.operator("kinescore.generate", icon="PLAY")
         if status.message:
             _paragraph(layout, context, status.message, "ERROR" if status.failed else "NONE")
+        take = takes.record(takes.current(rig)) if rig else None
+        for prompt, nearest in take["unfamiliar"] if take else ():
+            if rig.kinescore.saying(prompt):
+                box = layout.box()
+                _paragraph(box, context, f'Nearest to "{prompt}":', "INFO")
+                column = box.column(align=True)
+                for known in nearest:
+                    button = column.operator("kinescore.reword", text=known, translate=False)
+                    button.old, button.new = prompt, known
 
 
 class _Section(_Sidebar):
@@ -68,12 +86,7 @@ class KINESCORE_PT_person(_Section):
         score, take = rig.kinescore, takes.record(takes.current(rig))
         column = layout.column(align=True)
         for name in ATTRIBUTES:
-            row = column.row(align=True)
-            row.prop(score, f"use_{name}", text="")
-            if getattr(score, f"use_{name}"):
-                row.prop(score, name, slider=True)
-            else:
-                row.label(text=f"{name.title()}: {_automatic(name, take, score.text)}", translate=False)
+            _optional(column, score, name, _automatic(name, take, score.text))
         if character.is_mannequin(rig):
             layout.prop(score, "reshape")
         column = layout.column()
@@ -96,10 +109,15 @@ class KINESCORE_PT_tracks(_Section):
     bl_label = "Timed Prompts"
 
     def draw(self, context: Any) -> None:
-        for index, block in enumerate(armature.active(context).kinescore.blocks):
+        blocks = armature.active(context).kinescore.blocks
+        if any(block.planned for block in blocks):
+            _paragraph(self.layout, context, "From the sentence. Edit one to keep them.")
+        for index, block in enumerate(blocks):
             column = self.layout.column(align=True)
+            column.active = not block.mute
             row = column.row(align=True)
             row.prop(block, "track", text="")
+            row.prop(block, "mute", text="", icon="HIDE_ON" if block.mute else "HIDE_OFF")
             row.operator("kinescore.remove_block", text="", icon="X").index = index
             column.prop(block, "text", text="", placeholder="wave")
             row = column.row(align=True)

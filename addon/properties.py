@@ -14,21 +14,40 @@ ATTRIBUTES = ("age", "gender", "height", "weight")
 _FIXED: Any = {"options": set()}  # a score is not animated
 
 
+def adopt(block: Any, context: Any = None) -> None:
+    """Once the artist touches one of the blocks that were made from the sentence, they are all the artist's."""
+    if block.planned:
+        for other in block.id_data.kinescore.blocks:
+            other.planned = False
+
+
+_EDITED: Any = _FIXED | {"update": adopt}
+
+
 class BlockProperties(bpy.types.PropertyGroup):
     track: EnumProperty(
         name="Track",
         description="What the prompt is about. Left is the character's left",
         items=[(track, track.replace("_", " ").title(), "") for track in TRACKS],
-        **_FIXED,
+        **_EDITED,
     )
-    start: FloatProperty(name="From", description="Seconds into the take", min=0, step=10, precision=1, **_FIXED)
-    end: FloatProperty(name="To", description="Seconds into the take", min=0, step=10, precision=1, **_FIXED)
-    text: StringProperty(name="Prompt", description="What this part does in that time, such as 'wave'", **_FIXED)
+    start: FloatProperty(name="From", description="Seconds into the take", soft_min=0, step=10, precision=1, **_EDITED)
+    end: FloatProperty(name="To", description="Seconds into the take", soft_min=0, step=10, precision=1, **_EDITED)
+    text: StringProperty(name="Prompt", description="What this part does in that time, such as 'wave'", **_EDITED)
+    mute: BoolProperty(name="Mute", description="Leave this prompt out of the next take", **_EDITED)
+    planned: BoolProperty(description="Made from the sentence, and made anew with each take", **_FIXED)
 
 
 def _switch(name: str) -> Any:
     description = f"Set the {name} yourself. Otherwise the prompt's words decide, or else what is usual"
     return BoolProperty(name=f"Set {name.title()}", description=description, **_FIXED)
+
+
+def _optional(name: str, **settings: Any) -> Any:
+    """A number behind a switch. A script that sets the number means it to count, so that turns the switch on."""
+    return FloatProperty(
+        name=name.title(), update=lambda self, context: setattr(self, f"use_{name}", True), **settings, **_FIXED
+    )
 
 
 class ScoreProperties(bpy.types.PropertyGroup):
@@ -39,8 +58,9 @@ class ScoreProperties(bpy.types.PropertyGroup):
         **_FIXED,
     )
     # Soft limits only: Blender would clamp a script's value to a hard one in silence, where the backend refuses it.
-    duration: FloatProperty(
-        name="Duration",
+    use_duration: _switch("duration")
+    duration: _optional(
+        "duration",
         description="The take's length, from 0.5 to 60 seconds",
         default=5,
         soft_min=0.5,
@@ -48,7 +68,6 @@ class ScoreProperties(bpy.types.PropertyGroup):
         step=50,
         subtype="TIME_ABSOLUTE",
         unit="TIME_ABSOLUTE",
-        **_FIXED,
     )
     seed: IntProperty(name="Seed", description="Another seed gives another performance", soft_min=0, **_FIXED)
     blocks: CollectionProperty(type=BlockProperties)
@@ -57,18 +76,10 @@ class ScoreProperties(bpy.types.PropertyGroup):
     use_gender: _switch("gender")
     use_height: _switch("height")
     use_weight: _switch("weight")
-    age: FloatProperty(
-        name="Age", description="Years, from 5 to 90", default=30, soft_min=5, soft_max=90, precision=0, **_FIXED
-    )
-    gender: FloatProperty(
-        name="Gender", description="From 0, female, to 1, male", default=0.5, soft_min=0, soft_max=1, **_FIXED
-    )
-    height: FloatProperty(
-        name="Height", description="Metres, from 0.9 to 2.3", default=1.7, soft_min=0.9, soft_max=2.3, **_FIXED
-    )
-    weight: FloatProperty(
-        name="Weight", description="Kilograms", default=68, soft_min=10, soft_max=150, precision=0, **_FIXED
-    )
+    age: _optional("age", description="Years, from 5 to 90", default=30, soft_min=5, soft_max=90, precision=0)
+    gender: _optional("gender", description="From 0, female, to 1, male", default=0.5, soft_min=0, soft_max=1)
+    height: _optional("height", description="Metres, from 0.9 to 2.3", default=1.7, soft_min=0.9, soft_max=2.3)
+    weight: _optional("weight", description="Kilograms", default=68, soft_min=10, soft_max=150, precision=0)
     reshape: BoolProperty(
         name="Shape the Character",
         description="Give the mannequin the body of each new take. One that you have edited or animated is left alone",
@@ -84,31 +95,52 @@ class ScoreProperties(bpy.types.PropertyGroup):
     def to_score(self, fps: float) -> dict[str, Any]:
         """Properties are single precision, so numbers are rounded back to what was typed."""
         tracks: dict[str, list[dict[str, Any]]] = {}
-        for block in self.blocks:
+        for block in (block for block in self.blocks if not block.mute and not block.planned):
             times = {"start": round(block.start, 5), "end": round(block.end, 5)}
             tracks.setdefault(block.track, []).append(times | {"text": block.text})
         return {
             "text": self.text,
-            "duration": round(self.duration, 5),
+            "duration": round(self.duration, 5) if self.use_duration else None,
             "fps": fps,
             "seed": self.seed,
             "tracks": tracks,
             "attributes": {name: round(getattr(self, name), 5) for name in ATTRIBUTES if getattr(self, f"use_{name}")},
         }
 
+    def saying(self, words: str) -> list[Any]:
+        """The score itself and those of the artist's blocks, if their text holds these words."""
+        holders = [self, *(block for block in self.blocks if not block.planned)]
+        return [holder for holder in holders if words in " ".join(holder.text.split())]
+
     def fill(self, score: dict[str, Any]) -> None:
         """Take on a score that the backend has checked and completed."""
         if score["seed"] > MAX_SEED:
             raise UserError(f"the seed {score['seed']} is more than Blender can hold; the limit is {MAX_SEED}")
-        self.text, self.duration, self.seed = score["text"], score["duration"], score["seed"]
+        self.text, self.seed = score["text"], score["seed"]
         self.blocks.clear()
-        for track, blocks in score["tracks"].items():
+        self._add_blocks(score["tracks"], planned=False)
+        values = score["attributes"] | {"duration": score["duration"]}
+        for name in ("duration", *ATTRIBUTES):
+            setattr(self, f"use_{name}", False)
+            if values.get(name) is not None:
+                setattr(self, name, values[name])
+
+    def show_plan(self, asked: dict[str, Any], performed: dict[str, Any]) -> None:
+        """Show what the backend added to a score: the sentence's steps, and the duration."""
+        for index in reversed(range(len(self.blocks))):
+            if self.blocks[index].planned:
+                self.blocks.remove(index)
+        self._add_blocks({k: v for k, v in performed["tracks"].items() if k not in asked["tracks"]}, planned=True)
+        if not self.use_duration:
+            self.duration = performed["duration"]
+            self.use_duration = False
+
+    def _add_blocks(self, tracks: dict[str, list[dict[str, Any]]], planned: bool) -> None:
+        for track, blocks in tracks.items():
             for given in blocks:
                 block = self.blocks.add()
                 block.track, block.start, block.end, block.text = track, given["start"], given["end"], given["text"]
-        for name in ATTRIBUTES:
-            setattr(self, f"use_{name}", name in score["attributes"])
-            setattr(self, name, score["attributes"].get(name, getattr(self, name)))
+                block.planned = planned
 
 
 CLASSES = (BlockProperties, ScoreProperties)

@@ -13,7 +13,7 @@ FPS = 25  # a GIF counts time in hundredths of a second
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sentence", nargs="?", default="a person walks forward and turns left")
-    parser.add_argument("--duration", type=float, default=5)
+    parser.add_argument("--duration", type=float, help="seconds (what suits the action)")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", type=Path, default=Path("out"), help="the folder for the results (%(default)s)")
     options = parser.parse_args()
@@ -25,7 +25,9 @@ def main() -> None:
         scene.render.fps, scene.frame_end = FPS, scene.frame_start
         stage.dress(bpy, (480, 360))
         try:
-            rig = headless.add_character(bpy, options.sentence, duration=options.duration, seed=options.seed)
+            rig = headless.add_character(bpy, options.sentence, seed=options.seed)
+            if options.duration is not None:
+                rig.kinescore.duration = options.duration
             bpy.ops.kinescore.generate()
         except (RuntimeError, ValueError) as error:
             raise SystemExit(str(error).strip()) from None

@@ -39,6 +39,4 @@ def add_character(bpy: Any, text: str, **settings: float) -> Any:
     rig.kinescore.text = text
     for name, value in settings.items():
         setattr(rig.kinescore, name, value)
-        if hasattr(rig.kinescore, f"use_{name}"):
-            setattr(rig.kinescore, f"use_{name}", True)
     return rig

@@ -14,7 +14,7 @@ FULL = {"text": "walk", "duration": 6, "fps": 29.97, "seed": 2**31, "tracks": {"
 def test_a_score_survives_its_json_form():
     score = Score.parse(FULL | {"attributes": {"age": 70, "gender": "Female"}})
     assert Score.parse(json.loads(json.dumps(score.to_dict()))) == score
-    assert (score.frames, score.attributes.gender) == (180, 0)
+    assert (score.duration, score.attributes.gender) == (6, 0)
 
 
 def test_tracks_alone_set_the_duration():
@@ -89,4 +89,4 @@ def test_any_json_gives_a_score_or_a_message(change):
     except KinescoreError as error:
         assert len(str(error)) < 300
     else:
-        assert score.frames > 0
+        assert Score.parse(score.to_dict()) == score

@@ -44,6 +44,7 @@ def answer(model: Kinescore, request: Message, cancelled: Callable[[], bool]) ->
             "model": take.model,
             "attributes": person.attributes.to_dict(),
             "from_words": person.from_words,
+            "unfamiliar": take.unfamiliar,
             "original": {"fps": original.motion.fps, "seconds": original.seconds, "manner": original.manner._asdict()},
         },
         "original": np.hstack([original.motion.root, rotations]),

@@ -1,5 +1,6 @@
 """The one pipeline that the panel, the command line and Python programs all run."""
 
+import logging
 import math
 from collections.abc import Callable
 from dataclasses import replace
@@ -23,6 +24,8 @@ from kinescore.motion.skeleton import Array
 from kinescore.nets.runtime import Networks
 from kinescore.nets.shapes import STRIDE
 from kinescore.pipeline import prompts, sampling
+from kinescore.pipeline.planning import Planner
+from kinescore.pipeline.repertoire import Repertoire
 from kinescore.pipeline.take import Performance, Take
 from kinescore.pipeline.text import REPOSITORY, TextEncoder
 from kinescore.score import RATES, Score
@@ -30,18 +33,21 @@ from kinescore.score import RATES, Score
 SHIPPED_MODEL = Path(__file__).with_name("weights")
 LONGEST_RESTYLE = 600  # seconds
 AnyPath = str | PathLike[str]
+_LOG = logging.getLogger("kinescore")
 
 
 class Kinescore:
     """A loaded model. `model` and `text_encoder` are folders; by default, the shipped one and the hub's."""
 
     def __init__(self, model: AnyPath | None = None, text_encoder: AnyPath | None = None, device: str = "auto") -> None:
-        self._networks = Networks(Path(model or SHIPPED_MODEL), device)
+        folder = Path(model or SHIPPED_MODEL)
+        self._networks = Networks(folder, device)
         encoder = TextEncoder(Path(text_encoder) if text_encoder else None)
         signature, expected = encoder.signature(), self._networks.text_check
         if signature.shape != expected.shape or signature @ expected < 0.98:
             raise KinescoreError(f"the text encoder is not the one that the model was trained with ({REPOSITORY})")
         self._words = lru_cache(1024)(lambda text: encoder([text])[0])
+        self._planner = Planner(Repertoire.load(folder), self._words)
 
     @property
     def device(self) -> str:
@@ -55,15 +61,18 @@ class Kinescore:
         `cancelled` is asked between steps, and Cancelled is raised once it says yes.
         """
         given = score.to_dict() if isinstance(score, Score) else {"text": score} if isinstance(score, str) else score
-        score = Score.parse(given, changes)
+        score = self._planner.plan(Score.parse(given, changes))
         plain, person = prompts.cast(score)
+        unfamiliar = tuple(self._planner.unfamiliar(score))
+        for prompt, nearest in unfamiliar:
+            _LOG.warning('the model has learnt nothing like "%s"; the nearest is: %s', prompt, "; ".join(nearest))
         # The generator has one clock. A quicker person gets more of its steps in the score's seconds.
         rate = FPS * person.tempo
         steps = math.ceil((score.duration * rate + 1) / STRIDE)
         texts, slots = prompts.lay_out(plain, (np.arange(steps) + 0.5) * STRIDE / rate)
         latents = sampling.sample(self._networks, [self._words(text) for text in texts], slots, score.seed, cancelled)
         performance = Performance(self._decode(latents, person.manner, rate), person.manner, score.duration)
-        return Take(performance, performance, person, score.fps, self._networks.hash, score)
+        return Take(performance, performance, person, score.fps, self._networks.hash, score, unfamiliar)
 
     def load(self, path: AnyPath, attributes: dict[str, Any] | None = None) -> Take:
         """A BVH file as a take, to restyle. `attributes` are its performer's, where they are known."""
@@ -93,7 +102,7 @@ class Kinescore:
             latents = self._networks.encode(source[None], scaled(original.manner)[None])[0]
             motion = self._decode(latents, person.manner, rate)
         performance = Performance(motion, person.manner, original.seconds * original.motion.fps / rate)
-        return Take(performance, original, person, fps, self._networks.hash, take.score)
+        return Take(performance, original, person, fps, self._networks.hash, take.score, take.unfamiliar)
 
     def _decode(self, latents: Array, manner: Manner, rate: float) -> Motion:
         return replace(features.to_motion(self._networks.decode(latents[None], scaled(manner)[None])[0]), fps=rate)

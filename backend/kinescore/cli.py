@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any
 
 from kinescore.body.attributes import RANGES, Attributes
 from kinescore.errors import KinescoreError
-from kinescore.score import DEFAULT_DURATION, DURATIONS, Score
+from kinescore.score import DURATIONS, Score
 
 if TYPE_CHECKING:
     from kinescore.api import Kinescore
     from kinescore.pipeline.take import Take
 
-CODEC_STEPS, GENERATOR_STEPS = 6000, 10000
+CODEC_STEPS, GENERATOR_STEPS = 6000, 12000
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -42,7 +42,7 @@ def _parser() -> argparse.ArgumentParser:
     generate = commands.add_parser("generate", help="make motion files from sentences or scores")
     generate.set_defaults(run=_generate)
     generate.add_argument("inputs", nargs="+", metavar="SENTENCE_OR_SCORE", help="a quoted sentence or a .json file")
-    generate.add_argument("--duration", type=float, help=f"seconds, up to {DURATIONS[1]} ({DEFAULT_DURATION:g})")
+    generate.add_argument("--duration", type=float, help=f"seconds, up to {DURATIONS[1]} (what suits the action)")
     generate.add_argument("--seed", type=int, help="another seed gives another performance (0)")
 
     restyle = commands.add_parser("restyle", help="perform BVH files again as another person")
@@ -70,12 +70,19 @@ def _parser() -> argparse.ArgumentParser:
     serve = commands.add_parser("serve", help="answer the Blender add-on over stdin and stdout")
     serve.set_defaults(run=_serve)
 
-    train = commands.add_parser("train", help="train a model on a folder of BVH files and annotations.jsonl")
+    annotate = commands.add_parser("annotate", help="give a folder of BVH files timed labels to train on")
+    annotate.set_defaults(run=_annotate)
+    annotate.add_argument("corpus", type=Path, metavar="CORPUS_DIR")
+    annotate.add_argument("--endpoint", metavar="URL", help="an OpenAI-compatible API; its key is $KINESCORE_LLM_KEY")
+    annotate.add_argument("--llm", metavar="NAME", help="the language model at that endpoint")
+    annotate.add_argument("--jobs", type=_count, default=4, metavar="N", help="clips at a time (%(default)s)")
+
+    train = commands.add_parser("train", help="train a model on a folder of labelled BVH files")
     train.set_defaults(run=_train)
     train.add_argument("corpus", type=Path, metavar="CORPUS_DIR")
     train.add_argument("--out", type=Path, default=Path("runs/model"), metavar="DIR", help="(%(default)s)")
-    train.add_argument("--codec-steps", type=_steps, default=CODEC_STEPS, metavar="N", help="(%(default)s)")
-    train.add_argument("--generator-steps", type=_steps, default=GENERATOR_STEPS, metavar="N", help="(%(default)s)")
+    train.add_argument("--codec-steps", type=_count, default=CODEC_STEPS, metavar="N", help="(%(default)s)")
+    train.add_argument("--generator-steps", type=_count, default=GENERATOR_STEPS, metavar="N", help="(%(default)s)")
     train.add_argument("--compile", action="store_true", help="train faster with torch.compile; needs a C++ compiler")
 
     for command in (generate, restyle, serve):
@@ -100,7 +107,7 @@ def _gender(text: str) -> float | str:
         return text
 
 
-def _steps(text: str) -> int:
+def _count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
     return int(text)
@@ -196,6 +203,18 @@ def _serve(options: argparse.Namespace) -> None:
     from kinescore.serve import serve
 
     serve(partial(_load, options))
+
+
+def _annotate(options: argparse.Namespace) -> None:
+    if bool(options.endpoint) != bool(options.llm):
+        raise KinescoreError("--endpoint and --llm go together")
+    from kinescore.labels.agent import Agent
+    from kinescore.labels.annotate import annotate
+
+    problems = annotate(options.corpus, Agent(options.endpoint, options.llm) if options.llm else None, options.jobs)
+    if problems:
+        raise KinescoreError("\n  ".join([f"all but {len(problems)} of the clips are labelled:", *problems]))
+    print(f"Each clip has its .labels.json beside it. Train with: kinescore train {options.corpus}")
 
 
 def _train(options: argparse.Namespace) -> None:

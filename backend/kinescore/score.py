@@ -15,7 +15,6 @@ TRACKS = ("action", "trajectory", "spine", "head", "left_arm", "right_arm", "lef
 KEYS = ("version", "text", "duration", "fps", "seed", "tracks", "attributes")
 NOT_BUILT = ("phase", "path", "poses", "loop", "in_place")
 
-DEFAULT_DURATION = 5.0
 DURATIONS = (0.5, 60)
 RATES = (1, 240)
 MAX_SEED = 2**63 - 1
@@ -37,15 +36,16 @@ class Score:
     """Made by `parse` or `read`, which check it."""
 
     text: str = ""
-    duration: float = DEFAULT_DURATION
+    duration: float = 0.0
+    """0 while it is left to suit the action."""
     fps: float = 30.0
     seed: int = 0
     tracks: dict[str, list[Block]] = field(default_factory=dict)
     attributes: Attributes = field(default_factory=Attributes)
 
     @property
-    def frames(self) -> int:
-        return round(self.duration * self.fps)
+    def last_end(self) -> float:
+        return max((blocks[-1].end for blocks in self.tracks.values()), default=0)
 
     @classmethod
     def read(cls, path: Path, changes: dict[str, Any] | None = None) -> "Score":
@@ -74,10 +74,11 @@ class Score:
         tracks = {track: blocks for track, blocks in tracks.items() if blocks}
         if not text and not tracks:
             raise KinescoreError("the prompt is empty: say what the character does, in text or in tracks")
-        enough = max([DEFAULT_DURATION if text else DURATIONS[0], *(b.end for bs in tracks.values() for b in bs)])
+        if not text:
+            given.setdefault("duration", max(DURATIONS[0], *(b.end for blocks in tracks.values() for b in blocks)))
         score = cls(
             text=text,
-            duration=checks.number("duration", given.get("duration", enough), *DURATIONS, "seconds"),
+            duration=checks.number("duration", given["duration"], *DURATIONS, "seconds") if "duration" in given else 0,
             fps=checks.number("fps", given.get("fps", cls.fps), *RATES),
             seed=_seed(given.get("seed", cls.seed)),
             tracks=tracks,
@@ -87,20 +88,21 @@ class Score:
         return score
 
     def _check_times(self) -> None:
-        if not self.frames:
+        if self.duration and not round(self.duration * self.fps):
             raise KinescoreError(f"a duration of {self.duration:g} s at {self.fps:g} fps is less than one frame")
         for track, blocks in self.tracks.items():
             for first, second in pairwise(blocks):
                 if second.start < first.end - 1e-6:
                     raise KinescoreError(f"on the {track} track, {_named(first)} overlaps {_named(second)}")
-            if blocks[-1].end > self.duration + 1e-6:
+            if self.duration and blocks[-1].end > self.duration + 1e-6:
                 last = _named(blocks[-1])
                 raise KinescoreError(f"on the {track} track, {last} ends after the duration of {self.duration:g} s")
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON form, with every default filled in."""
         tracks = {track: [block._asdict() for block in blocks] for track, blocks in self.tracks.items()}
-        return {"version": VERSION, **vars(self), "tracks": tracks, "attributes": self.attributes.to_dict()}
+        fields = {"duration": self.duration or None, "tracks": tracks, "attributes": self.attributes.to_dict()}
+        return {"version": VERSION, **vars(self), **fields}
 
 
 def _named(block: Block) -> str:

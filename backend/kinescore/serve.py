@@ -1,5 +1,6 @@
 """`kinescore serve`: the add-on's child process. Requests come on stdin and replies go to stdout."""
 
+import logging
 import os
 import sys
 import threading
@@ -79,6 +80,7 @@ def serve(load: Callable[[], "Kinescore"]) -> NoReturn:
     """Serve until stdin closes, which it does when the parent exits or dies."""
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # or a library's print would land among the replies
+    logging.getLogger("kinescore").disabled = True  # what it would say is in the replies
     server = Server(load, replies)
     while True:
         try:

@@ -79,7 +79,7 @@ def test_a_take_keeps_its_score_motion_and_model_in_the_blend(bpy, rig, model, t
 def test_generating_is_one_undo_step(bpy, rig):
     bpy.ops.ed.undo_push(message="before")
     bpy.ops.ed.undo_push(message="just before")
-    rig.kinescore.use_age, rig.kinescore.age = True, 7
+    rig.kinescore.age = 7
     bpy.ops.kinescore.generate("EXEC_DEFAULT", True)
     bpy.ops.ed.undo()
     assert not bpy.data.actions

@@ -36,7 +36,7 @@ def give_a_prop(bpy, rig):
 @pytest.mark.parametrize(("work", "cause"), [(sculpt, "edited"), (animate, "own animation"), (give_a_prop, "fitted")])
 def test_a_character_with_the_artists_work_keeps_its_shape(bpy, addon, rig, work, cause):
     work(bpy, rig)
-    rig.kinescore.use_age, rig.kinescore.age = True, 7
+    rig.kinescore.age = 7
     bpy.ops.kinescore.generate()
     assert height(rig) == pytest.approx(1.78, abs=0.01)
     assert cause in addon.take_operators.status.message
@@ -49,7 +49,7 @@ def test_restyling_a_saved_take(bpy, rig, model, tmp_path):
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
     rig = bpy.context.object
     for age in (85, 7):
-        rig.kinescore.use_age, rig.kinescore.age = True, age
+        rig.kinescore.age = age
         bpy.ops.kinescore.restyle()
     expected = model.restyle(take, {"age": 7}).motion
     assert len(bpy.data.actions) == 3

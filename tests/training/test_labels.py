@@ -11,6 +11,8 @@ ROW = {"id": "a/b", "captions": ["Someone  Waves"], "parts": {"left_arm": [{"sta
 
 
 def read(folder, *rows, **options):
+    (folder / "a").mkdir()
+    (folder / "a/b.BVH").touch()
     (folder / "annotations.jsonl").write_text("\n".join(map(json.dumps, rows)) + "\n\n", **options)
     return annotations.read(folder)
 
@@ -24,7 +26,6 @@ def test_a_line_needs_little_and_may_come_from_windows(tmp_path):
     ("row", "cause"),
     [
         (ROW, "earlier line"),
-        ({"id": "c"}, "needs captions"),
         (ROW | {"split": "dev"}, "split must be"),
         (ROW | {"parts": {"tail": []}}, "tail"),
         (ROW | {"bad": [[2, 1]]}, "an end in bad"),

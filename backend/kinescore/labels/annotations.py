@@ -1,8 +1,9 @@
-"""A corpus's annotations.jsonl: one line of labels for each BVH file."""
+"""A corpus's labels: the studio's own in annotations.jsonl, over those that `kinescore annotate` made."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from kinescore import checks
 from kinescore.body.attributes import GENDERS
@@ -11,19 +12,20 @@ from kinescore.files import read_text
 from kinescore.score import TRACKS, Block
 
 MAX_BYTES = 256 * 2**20
+LABELS_VERSION = 1
 SPLITS = ("train", "val", "test")
 
 
 @dataclass(frozen=True)
 class Annotation:
     id: str
-    captions: list[str]
-    tracks: dict[str, list[Block]]
-    bad: list[tuple[float, float]]
-    tags: list[str]
-    gender: float | None
-    performer: str
-    split: str
+    captions: list[str] = field(default_factory=list)
+    tracks: dict[str, list[Block]] = field(default_factory=dict)
+    bad: list[tuple[float, float]] = field(default_factory=list)
+    tags: list[str] = field(default_factory=list)
+    gender: float | None = None
+    performer: str = ""
+    split: str = "train"
 
     @property
     def source(self) -> str:
@@ -31,8 +33,51 @@ class Annotation:
         return self.id.partition("/")[0] if "/" in self.id else ""
 
 
+def clip_files(corpus: Path) -> dict[str, Path]:
+    """The BVH files by id. Hidden ones are no clips: macOS leaves one beside each file on a shared drive."""
+    if not corpus.is_dir():
+        raise KinescoreError(f"there is no folder {corpus}")
+    files = sorted(corpus.rglob("[!.]*.[bB][vV][hH]"))
+    return {file.relative_to(corpus).with_suffix("").as_posix(): file for file in files}
+
+
+def labels_file(clip: Path) -> Path:
+    return clip.with_suffix(".labels.json")
+
+
+def read_labels(path: Path) -> dict[str, Any]:
+    text = read_text(path, MAX_BYTES)
+    try:
+        labels = checks.mapping("the file", checks.parse_json(text))
+        if labels.get("version") != LABELS_VERSION:
+            raise KinescoreError(f"its version is {checks.shown(labels.get('version'))}, not {LABELS_VERSION}")
+        _parse(labels | {"id": ""})
+    except KinescoreError as error:
+        raise KinescoreError(f"{path}: {error}") from None
+    return labels
+
+
 def read(corpus: Path) -> list[Annotation]:
+    """Every labelled clip. Made labels fill in the captions, or a track, only where none were written."""
+    files, rows = clip_files(corpus), written(corpus)
+    if missing := [name for name in rows if name not in files]:
+        raise KinescoreError(f"annotations.jsonl names {checks.shown(missing[0])}, but {corpus} has no such .bvh file")
+    for name, file in files.items():
+        if labels_file(file).exists():
+            made, own = _parse(read_labels(labels_file(file)) | {"id": name}), rows.get(name, Annotation(name))
+            tracks = {track: own.tracks.get(track) or made.tracks.get(track, []) for track in TRACKS}
+            rows[name] = replace(own, captions=own.captions or made.captions, tracks=tracks)
+        elif name in rows and not rows[name].captions and not any(rows[name].tracks.values()):
+            raise KinescoreError(f"{file} has no captions, actions or parts; write some, or run kinescore annotate")
+    if not rows:
+        raise KinescoreError(f"{corpus} has no labels: write annotations.jsonl, or run kinescore annotate")
+    return list(rows.values())
+
+
+def written(corpus: Path) -> dict[str, Annotation]:
     path = corpus / "annotations.jsonl"
+    if not path.exists():
+        return {}
     annotations: dict[str, Annotation] = {}
     for number, line in enumerate(read_text(path, MAX_BYTES).split("\n"), 1):
         if not line.strip():
@@ -43,7 +88,7 @@ def read(corpus: Path) -> list[Annotation]:
                 raise KinescoreError(f"the id {checks.shown(annotation.id)} is on an earlier line too")
         except KinescoreError as error:
             raise KinescoreError(f"{path}, line {number}: {error}") from None
-    return list(annotations.values())
+    return annotations
 
 
 def _parse(value: object) -> Annotation:
@@ -56,8 +101,6 @@ def _parse(value: object) -> Annotation:
     captions, tags = (
         [_words(key, text) for text in checks.sequence(key, row.get(key, []))] for key in ("captions", "tags")
     )
-    if not captions and not any(tracks.values()):
-        raise KinescoreError("a clip needs captions, actions or parts")
     gender = _choice("gender", row["gender"], tuple(GENDERS)) if "gender" in row else ""
     return Annotation(
         id=checks.string("id", row.get("id")),

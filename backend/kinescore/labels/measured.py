@@ -1,15 +1,18 @@
-"""Part labels measured from the motion itself, which the written labels leave out: travel, posture and idle limbs."""
+"""Labels measured from the motion itself: travel, posture, gait and each limb."""
 
 import numpy as np
 from scipy.ndimage import binary_opening
 
 from kinescore.motion.features import heading
+from kinescore.motion.floor import foot_clearance
 from kinescore.motion.kinematics import Motion, smooth
 from kinescore.motion.rotations import Y, about, inverse, norm, rotate
-from kinescore.motion.skeleton import JOINT, Array
+from kinescore.motion.skeleton import JOINT, Array, pair
 from kinescore.score import Block
 
 SHORTEST = 0.3  # seconds
+AT_REST = {"hang down", "look ahead", "upright", "stand", "step"}
+"""The labels of a part that does nothing of its own."""
 
 
 def label(motion: Motion) -> dict[str, list[Block]]:
@@ -23,6 +26,45 @@ def label(motion: Motion) -> dict[str, list[Block]]:
         rules[f"{side}_arm"] = {text: on & upright for text, on in _arm(points, side, motion.fps).items()}
         rules[f"{side}_leg"] = _leg(motion, points, side)
     return {track: _blocks(conditions, motion.fps) for track, conditions in rules.items()}
+
+
+def actions(motion: Motion) -> list[Block]:
+    """Timed labels of the whole body's posture and gait, for a motion on the floor."""
+    yaw, fps = heading(motion), motion.fps
+    way = _trajectory(motion, yaw, inverse(about(Y, yaw)))
+    pelvis, head = motion.root[:, 1], motion.positions[:, JOINT["head"], 1]
+    knees, ankles, wrists = (motion.positions[:, pair(kind), 1] for kind in ("knee", "ankle", "wrist"))
+    speed = norm(smooth(np.gradient(motion.root[:, ::2], axis=0) * fps, 0.35 * fps))
+    rising = smooth(np.gradient(pelvis) * fps, 0.15 * fps)
+    flight = (foot_clearance(motion).min(1) > 0.09) & (pelvis > 1.03)
+    feet_ahead = np.einsum("ti,ti->t", motion.positions[:, pair("ankle")].mean(1) - motion.root, about(Y, yaw)[:, :, 2])
+    tall, low = pelvis > 0.8, pelvis < 0.76
+    seated = low & (pelvis > 0.38) & (feet_ahead > 0.2) & (ankles.max(1) < 0.6) & (head - pelvis > 0.4)
+    beside_a_seat = smooth(seated, 0.4 * fps) > 0.02
+    return _blocks(
+        {
+            "lie on the floor": (head < 0.45) & (pelvis < 0.35),
+            "crawl": (head < 0.8) & low & (speed > 0.15),
+            "sit down": beside_a_seat & (rising < -0.08),
+            "stand up": beside_a_seat & (rising > 0.08),
+            "sit": seated,
+            "sit on the floor": pelvis < 0.28,
+            "kneel": knees.min(1) < 0.13,
+            "crouch": pelvis < 0.66,
+            "jump": (smooth(flight, 0.2 * fps) > 0.05) & (speed < 1.9),
+            "run": tall & (speed > 1.9),
+            "walk curving to the left": tall & way["curve left"],
+            "walk curving to the right": tall & way["curve right"],
+            "turn left": tall & way["turn left"],
+            "turn right": tall & way["turn right"],
+            "walk forward": tall & way["move forward slowly"],
+            "walk backward": tall & way["move backward"],
+            "sidestep left": tall & way["move left"],
+            "sidestep right": tall & way["move right"],
+            "stand": tall & way["stay in place"] & (wrists.max(1) < pelvis + 0.15),
+        },
+        fps,
+    )
 
 
 def _blocks(conditions: dict[str, Array], fps: float) -> list[Block]:

@@ -19,6 +19,10 @@ def mirrored(text: str) -> str:
     return _SIDE.sub(lambda match: _SIDES[match[0]], text.replace("counter-clockwise", "counterclockwise"))
 
 
+def without_subject(text: str) -> str:
+    return _SUBJECT.sub("", text)
+
+
 @cache
 def _table(pattern: str = "paraphrases/*.tsv") -> dict[str, list[str]]:
     """Each line is a key and its texts. A key that names a side serves the other side too."""
@@ -73,4 +77,4 @@ def joined(firsts: list[str], seconds: list[str], joints: tuple[str, ...], rando
     """One of each in a sentence, both with a subject or both without if that can be done."""
     first = firsts[random.integers(len(firsts))]
     alike = [text for text in seconds if bool(_SUBJECT.match(text)) == bool(_SUBJECT.match(first))] or seconds
-    return first + joints[random.integers(len(joints))] + _SUBJECT.sub("", alike[random.integers(len(alike))])
+    return first + joints[random.integers(len(joints))] + without_subject(alike[random.integers(len(alike))])

@@ -14,6 +14,7 @@ from kinescore.motion.features import FPS
 from kinescore.motion.footlock import plant
 from kinescore.motion.kinematics import Motion
 from kinescore.motion.skeleton import Skeleton
+from kinescore.pipeline.planning import Unfamiliar
 from kinescore.score import Score
 
 
@@ -37,6 +38,8 @@ class Take:
     model: str
     """The hash of the model that made it."""
     score: Score | None = None
+    """As it was performed: with its duration, and its sentence's steps as blocks."""
+    unfamiliar: tuple[Unfamiliar, ...] = ()
 
     def on(self, skeleton: Skeleton) -> Motion:
         """The finished motion. Feet are locked last, on the legs and at the frames that will be seen."""

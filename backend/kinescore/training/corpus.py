@@ -6,7 +6,6 @@ import multiprocessing
 import zlib
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -53,10 +52,12 @@ class Clip:
 def load(corpus: Path, cache: Path) -> tuple[dict[str, list[Clip]], str]:
     """The clips by split, and a hash of them and their labels. They are prepared anew only when a file changes."""
     rows = [row for row in annotations.read(corpus) if not OFF_THE_FLOOR & set(row.tags)]
-    file = cache / f"clips-{_fingerprint(corpus, rows)}.safetensors"
+    by_id = annotations.clip_files(corpus)
+    paths = [by_id[row.id] for row in rows]
+    file = cache / f"clips-{_fingerprint(paths, rows)}.safetensors"
     if not file.exists():
         with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
-            results = pool.map(partial(_prepare, corpus), rows, chunksize=8)
+            results = pool.map(_prepare, paths, rows, chunksize=8)
             shown = tqdm(results, "cleaning", len(rows), unit="clip")
             arrays = {f"{index} {key}": array for index, result in enumerate(shown) for key, array in result.items()}
         for stale in cache.glob("clips-*.safetensors"):
@@ -79,19 +80,14 @@ def load(corpus: Path, cache: Path) -> tuple[dict[str, list[Clip]], str]:
     return splits, hashlib.sha256(f"{file.name}{rows}".encode()).hexdigest()[:12]
 
 
-def _fingerprint(corpus: Path, rows: list[Annotation]) -> str:
-    files = []
-    for row in rows:
-        try:
-            status = (corpus / f"{row.id}.bvh").stat()
-        except (OSError, ValueError):
-            raise KinescoreError(f"annotations.jsonl names {row.id!r}, but {corpus} has no {row.id}.bvh") from None
-        files.append((row.id, row.bad, status.st_size, status.st_mtime_ns))
+def _fingerprint(paths: list[Path], rows: list[Annotation]) -> str:
+    statuses = (path.stat() for path in paths)
+    files = [(row.id, row.bad, s.st_size, s.st_mtime_ns) for row, s in zip(rows, statuses, strict=True)]
     return hashlib.sha256(json.dumps(files).encode()).hexdigest()[:12]
 
 
-def _prepare(corpus: Path, row: Annotation) -> dict[str, Array]:
-    motion = bvh.read(corpus / f"{row.id}.bvh").resampled(FPS)
+def _prepare(path: Path, row: Annotation) -> dict[str, Array]:
+    motion = bvh.read(path).resampled(FPS)
     times = np.arange(len(motion)) / FPS
     good = norm(np.diff(motion.positions, axis=0, prepend=motion.positions[:1])).max(1) < TELEPORT
     for start, end in row.bad:

@@ -3,6 +3,7 @@
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from kinescore.nets.generator import Generator
 from kinescore.training.examples import Examples
@@ -23,7 +24,8 @@ class GeneratorTask(Task):
         self.autocast, self.miss = run.autocast, run.fast(self._miss)
 
     def _miss(self, latents: Tensor, noise: Tensor, time: Tensor, condition: Tensor, visible: Tensor) -> Tensor:
-        flow = self.generator.flow(torch.lerp(noise, latents, time[..., None]), time, condition, visible)
+        with sdpa_kernel(SDPBackend.MATH):  # on rows this short, the fused kernel's backward pass is the slower
+            flow = self.generator.flow(torch.lerp(noise, latents, time[..., None]), time, condition, visible)
         return (flow - (latents - noise)).square().mean(-1)
 
     def _loss(self, examples: Examples, random: np.random.Generator) -> Tensor:

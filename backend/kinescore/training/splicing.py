@@ -17,7 +17,6 @@ from kinescore.training.scenes import PLAIN_WALK, Focus, Scene, pace_weight, wit
 WHILE = (" and ", " while ", ", ")
 _BASES = (re.compile("stand"), PLAIN_WALK, re.compile(r"sit( on an? [\w ]+)?"), re.compile(r"(run|jog|walk) .*"))
 _BASE_SHARES = (0.42, 0.27, 0.2, 0.11)
-_AT_REST = {"hang down", "look ahead", "upright", "stand", "step"}
 _GRAFTS = {"head": ["neck", "head"], "spine": ["spine1", "spine2", "spine3"]} | {
     f"{side}_arm": [f"{side}_{kind}" for kind in ("collar", "shoulder", "elbow", "wrist")] for side in ("left", "right")
 }
@@ -46,7 +45,8 @@ def spliced(scenes: list[Scene], count: int, random: np.random.Generator) -> Ite
 def _is_stage(scene: Scene, action: Block, base: re.Pattern[str]) -> bool:
     if not base.fullmatch(action.text) or action.end - action.start < 2.5:
         return False
-    return not any(within(scene.written.get(track, []), *action[:2]) for track in _GRAFTS)
+    doing = (block.text for track in _GRAFTS for block in within(scene.written.get(track, []), *action[:2]))
+    return measured.AT_REST.issuperset(doing)
 
 
 def _donors(scenes: list[Scene]) -> Iterator[tuple[Scene, tuple[str, ...], Block]]:
@@ -61,7 +61,7 @@ def _donors(scenes: list[Scene]) -> Iterator[tuple[Scene, tuple[str, ...], Block
                     both = track.endswith("arm") and bool(within(twins, *block[:2]))
                     tracks = ("left_arm", "right_arm") if both else (track,)
                     calm = not busy[int(block.start * FPS) : int(block.end * FPS)].any()
-                    wanted = block.text not in _AT_REST and block.end - block.start >= 0.7
+                    wanted = block.text not in measured.AT_REST and block.end - block.start >= 0.7
                     if calm and wanted and _sentences(tracks, block.text) and not (both and track == "right_arm"):
                         yield scene, tracks, block
 

@@ -14,6 +14,7 @@ from kinescore.nets.generator import Generator, GeneratorSize
 from kinescore.nets.runtime import choose_device
 from kinescore.pipeline.text import TextEncoder
 from kinescore.training import corpus, scenes, splicing
+from kinescore.training.catalogue import catalogue
 from kinescore.training.codec_task import CodecTask, Decoupling
 from kinescore.training.corpus import Clip
 from kinescore.training.examples import Examples, gather
@@ -54,14 +55,19 @@ def train(
     task = GeneratorTask(run, generator, train_set, held_out)
     # A generator is of use only with the codec that it learnt on, so each codec has a checkpoint of its own.
     generator_steps = run.fit("generator", task, generator_steps, f"-{codec_hash}")
+    catalogue(_captured(splits["train"], np.random.default_rng(0)), encoder).save(out)
     store.save(codec, out, steps=steps)
     store.save(generator, out, steps=generator_steps, codec=codec_hash)
+
+
+def _captured(clips: list[Clip], random: np.random.Generator) -> list[scenes.Scene]:
+    return [scenes.captured(clip, random) for clip in tqdm(clips, "measuring", unit="clip")]
 
 
 def _examples(cache: Path, clips: list[Clip], codec: Codec, encoder: TextEncoder) -> Examples:
     if not cache.exists():
         random = np.random.default_rng(0)
-        real = [scenes.captured(clip, random) for clip in tqdm(clips, "measuring", unit="clip")]
+        real = _captured(clips, random)
         count = int(SPLICES_PER_CLIP * len(clips))
         every = [*real, *(scenes.varied(scene, random) for scene in tqdm(real, "varying", unit="clip"))]
         every += tqdm(splicing.spliced(real, count, random), "splicing", count, unit="clip")
