@@ -63,7 +63,10 @@ def test_restyle(walk):
         (["generate", "walk", "--model", "nowhere"], "no model in nowhere"),
         (["restyle", "x.bvh", "--age", "9"], "would replace the input"),
         (["restyle", "x.bvh", "-o", "y.bvh"], "give --age"),
-        (["train", "nowhere"], "annotations.jsonl"),
+        (["train", "nowhere"], "no folder nowhere"),
+        (["train", "."], "write annotations.jsonl, or run kinescore annotate"),
+        (["annotate", "."], "no .bvh files"),
+        (["annotate", ".", "--llm", "x"], "go together"),
     ],
 )
 def test_a_mistake_gets_one_line_and_writes_nothing(capsys, arguments, cause):

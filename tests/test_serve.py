@@ -76,7 +76,7 @@ def test_an_unreadable_message_is_survived(server, body):
 
 def test_scores_are_checked_even_without_a_model(tmp_path):
     with start("--model", tmp_path) as server:
-        assert ask(server, {"id": 1, "op": "check", "json": '{"text": "walk"}'})["score"]["duration"] == 5
+        assert ask(server, {"id": 1, "op": "check", "json": '{"text": "walk"}'})["score"]["seed"] == 0
         assert "no model in" in ask(server, WALK | {"id": 2})["error"]
 
 

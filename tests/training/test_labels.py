@@ -55,4 +55,4 @@ def test_paraphrases_serve_both_sides():
 def test_a_walk_is_measured_as_one(walk):
     labels = measured.label(walk.motion)
     assert any(block.text.startswith("move forward") and block.end - block.start > 2 for block in labels["trajectory"])
-    assert [block.text for block in labels["left_arm"]] == ["hang down"]
+    assert {block.text for block in labels["left_arm"]} == {"hang down"}

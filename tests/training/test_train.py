@@ -100,6 +100,9 @@ def test_batches_hold_every_level_of_prompt_and_hide_some(splits):
     told = (batch["slots"][batch["counted"]] > 0).mean(0)
     assert (told > 0).all()
     assert (told < 0.85).all()
+    assert 0 < batch["controls"].any(-1).mean() < 0.3
+    assert (batch["time"] == 1).any()
+    assert not batch["counted"][batch["time"] == 1].any()
     assert batch["owners"].shape == (batch["slots"].max(), len(batch["words"]))
 
 

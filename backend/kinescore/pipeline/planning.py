@@ -99,7 +99,7 @@ class Planner:
                     found.append(_Step(clause, True))
                 else:
                     found[-1] = last._replace(text=together)
-            steps += [step for step in found if any(character.isalpha() for character in step.text)]
+            steps += [step for step in found if any(map(str.isalpha, _FOR.sub("", step.text)))]
         return steps or [_Step(sentence, False)]
 
     def _timed(self, steps: list[_Step], duration: float) -> Array:
@@ -124,7 +124,7 @@ class Planner:
         tracks: dict[str, list[dict[str, object]]] = {"action": []}
         seated = False
         for step, start, end in zip(steps, [0, *ends], ends, strict=False):
-            block = {"start": start, "end": end, "text": _FOR.sub("", step.text).strip() or step.text}
+            block = {"start": start, "end": end, "text": _FOR.sub("", step.text)}
             parts = self._gesturing(step.text) if step.joined or seated else []
             if parts and not set(parts) & set(score.tracks):
                 tracks["action"][-1]["end"] = end
