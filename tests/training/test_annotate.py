@@ -9,7 +9,7 @@ import pytest
 
 from kinescore import cli
 from kinescore.labels import annotations
-from kinescore.labels.agent import KEY_VARIABLE
+from kinescore.labels.agent import KEY_VARIABLE, PARTS
 
 KEY = "secret-key-123"
 ANSWER = json.dumps({"head": "Whistle.", "left_arm": "unknown", "trajectory": "fly"})
@@ -77,6 +77,12 @@ def test_inferred_labels_fill_in_but_never_contradict_a_measurement(corpus, serv
     assert labels(corpus, "a", "left_arm") == {("hang down", "measured")}
     assert {by for _, by in labels(corpus, "a", "trajectory")} == {"measured"}
     assert [(request["model"], request["key"]) for request in server.requests] == [("stub", f"Bearer {KEY}")] * 2
+
+
+def test_the_action_repeated_for_every_part_counts_as_unknown(corpus, server):
+    server.script = [json.dumps(dict.fromkeys(PARTS, "stroll"))]
+    assert annotate(corpus, *server.flags) == 0
+    assert {by for part in PARTS for _, by in labels(corpus, "a", part)} == {"measured"}
 
 
 def test_overload_is_retried_and_a_bad_reply_is_sent_back(corpus, server):

@@ -13,7 +13,7 @@ from kinescore.nets.shapes import LATENT
 from kinescore.pipeline.text import TextEncoder
 from kinescore.training import corpus, loop, scenes, splicing
 from kinescore.training.codec_task import CodecTask, Decoupling
-from kinescore.training.examples import gather
+from kinescore.training.gathering import gather
 from kinescore.training.warp import warp
 from support import lean, skate, speed
 

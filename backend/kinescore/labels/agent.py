@@ -111,4 +111,5 @@ def _parse(reply: str) -> dict[str, str]:
     for part, label in labels.items():
         if len(label) > LONGEST_LABEL or (label and not any(character.isalpha() for character in label)):
             raise KinescoreError(f"{part} must be a few words or {UNKNOWN}, not {checks.shown(label)}")
-    return {part: UNKNOWN if label in ("", "none", "n/a") else label for part, label in labels.items()}
+    echo = len(set(labels.values())) == 1  # a small model's way of not knowing is to repeat the action for every part
+    return {part: UNKNOWN if echo or label in ("", "none", "n/a") else label for part, label in labels.items()}

@@ -13,7 +13,7 @@ from torch.nn import functional
 from kinescore.nets.controls import ENCODED
 from kinescore.nets.shapes import LATENT, PLACE, SLOTS, TEXT
 
-_WHOLE, _PART = 192, 48  # numbers to a prompt: the caption's and the action's, and a body part's
+PROMPT, _PART = 192, 48  # numbers to a prompt: the caption's and the action's, and a body part's
 _HEAD = 64
 _TIME_WAVES = 16
 
@@ -65,9 +65,9 @@ class Generator(nn.Module):
         self.size = size
         self.register_buffer("text_check", torch.zeros(TEXT))
         self.read_word = nn.Linear(TEXT, TEXT)
-        self.read_prompt = nn.Linear(TEXT, _WHOLE)
-        self.read_part = nn.Linear(_WHOLE, _PART, bias=False)
-        self.mix = nn.Linear(2 * _WHOLE + (SLOTS - 2) * _PART + PLACE + ENCODED, size.width)
+        self.read_prompt = nn.Linear(TEXT, PROMPT)
+        self.read_part = nn.Linear(PROMPT, _PART, bias=False)
+        self.mix = nn.Linear(2 * PROMPT + (SLOTS - 2) * _PART + PLACE + ENCODED, size.width)
         self.embed = nn.Linear(LATENT, size.width)
         self.embed_time = nn.Linear(2 * _TIME_WAVES, size.width)
         self.blocks = nn.ModuleList(_Block(size.width) for _ in range(size.layers))
@@ -76,15 +76,19 @@ class Generator(nn.Module):
         for weights in (*self.to_flow.parameters(), *self.skip.parameters()):
             nn.init.zeros_(weights)
 
-    def condition(self, words: Tensor, owners: Tensor, slots: Tensor, place: Tensor, controls: Tensor) -> Tensor:
-        """[B, N, width], from the text encoder's tokens [M, TEXT] and the prompts that own them [P, M].
+    def read(self, words: Tensor, owners: Tensor) -> Tensor:
+        """[P, PROMPT], from the text encoder's tokens [M, TEXT] and the prompts that own them [P, M].
 
-        `slots` [B, N, SLOTS] gives each step's prompts, counting from 1, with 0 for none. `place` is [B, N, PLACE],
-        and `controls` [B, N, ENCODED].
         Tokens are read before they are pooled, or "left" and "right" would be all but lost in a sentence.
         """
-        prompts = _normed(self.read_prompt(owners @ functional.gelu(self.read_word(words))).float())
-        prompts = functional.pad(prompts, (0, 0, 1, 0))
+        return _normed(self.read_prompt(owners @ functional.gelu(self.read_word(words))).float())
+
+    def condition(self, words: Tensor, owners: Tensor, slots: Tensor, place: Tensor, controls: Tensor) -> Tensor:
+        """[B, N, width]. `slots` [B, N, SLOTS] gives each step's prompts, counting from 1, with 0 for none.
+
+        `place` is [B, N, PLACE], and `controls` [B, N, ENCODED].
+        """
+        prompts = functional.pad(self.read(words, owners), (0, 0, 1, 0))
         whole = functional.embedding(slots[..., :2], prompts)
         parts = functional.embedding(slots[..., 2:], self.read_part(prompts).float())
         return self.mix(torch.cat([whole.flatten(2), parts.flatten(2), 3 * place, controls], -1)).float()

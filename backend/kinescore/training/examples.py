@@ -1,33 +1,22 @@
 """Scenes as flat arrays of latents and text tokens, and the packed, masked batches that are drawn from them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-import torch
-from tqdm import tqdm
 
-from kinescore.body.manner import scaled
-from kinescore.labels import wording
-from kinescore.motion.features import FPS
-from kinescore.motion.rotations import unit
 from kinescore.motion.skeleton import Array
 from kinescore.nets import controls, inputs
-from kinescore.nets.codec import Codec
 from kinescore.nets.shapes import LATENT, SLOTS, STRIDE
-from kinescore.pipeline.text import TextEncoder
 from kinescore.score import TRACKS
 from kinescore.training.directing import DIRECTED, direct
-from kinescore.training.scenes import Scene
 
 ROW = 48  # steps in a row of a batch, and so in the longest crop
 KINDS = {"action": 0.27, "basic": 0.28, "caption": 0.12, "steps": 0.04, "any": 0.04, "graft": 0.15, "gesture": 0.1}
 """The share of crops of each kind of focus."""
-EVENED = {"action": 0.4, "basic": 0.75, "caption": 0.4}
-"""How far rare foci are favoured: at 1, every meaning would be drawn as often as any other."""
 MASK_RATE = 0.65  # FrankenMotion's r: the mean of the Beta distribution of a part label's chance of being hidden
 UNPROMPTED, CAPTION_ONLY = 0.1, 0.5  # shares of crops
 LEAD_IN = 14  # frames before a short action; labels are loose, and "sit down" must start on its feet
+SUMMARY = 5 * (controls.POINTS.stop - controls.STEPS.start)
 _GOLDEN = 0.6180339887
 
 
@@ -59,8 +48,6 @@ class Examples:
         frame = first[take] + step * STRIDE
         texts = self._texts(self._phrases(chosen, take, frame, random), take, random)
         used, slots = np.unique(np.append(texts, -1), return_inverse=True)
-        lengths = np.diff(self.text_starts)[used[1:]]
-        tokens = np.repeat(self.text_starts[used[1:] + 1] - lengths.cumsum(), lengths) + np.arange(lengths.sum())
         noise = np.zeros((rows, ROW, LATENT), np.float32)
         told, known = controls.free(rows, ROW), np.zeros((rows, ROW), bool)
         for row, column in zip(*np.nonzero((step == 0) & (take >= 0)), strict=True):
@@ -69,19 +56,38 @@ class Examples:
             noise[crop] = inputs.noise(random, steps[index])
             if random.random() < DIRECTED:
                 told[crop], known[crop] = direct(self.truths[first[index] :][: steps[index] * STRIDE], random)
-        time = 1 / (1 + np.exp(-random.normal(-0.6, 1.3, len(steps))))
+        time = 1 / (1 + np.exp(-random.normal(-1.2, 1.4, len(steps))))  # text matters most near the noise
         return {
             "latents": self.latents[frame],
             "noise": noise,
             "time": np.where(known, 1, time[take]).astype(np.float32),
-            "words": self.words[tokens],
-            "owners": inputs.owners(lengths),
+            **self._tokens(used[1:]),
             "slots": slots[:-1].reshape(texts.shape),
             "place": inputs.place(step, steps[take]),
             "controls": controls.encode(told),
             "visible": inputs.visible(take),
             "counted": (take >= 0) & ~known,
         }
+
+    def described(self, random: np.random.Generator, count: int) -> dict[str, Array]:
+        """Wordings, each with a summary [SUMMARY] of the motion that it stands for: range, trend and pace."""
+        chosen = np.searchsorted(self.chances, random.random(count) * self.chances[-1])
+        chosen = chosen[(self.foci[chosen, 4] > 0) & ~_is(self.foci[chosen, 5], "graft")]
+        start, end, _, _, phrases, kind = self.foci[chosen].T
+        on_track = self.labels[(start + end) // 2, 0, self.about[chosen].argmax(1)]
+        by_track = _is(kind, "gesture") & (on_track > 0) & (random.random(len(chosen)) < 0.5)
+        phrases = np.where(by_track, on_track, phrases)
+        frames = np.linspace(start, np.maximum(end - 2, start), 16, dtype=int)
+        both = self.truths[np.minimum([frames, frames + 1], len(self.truths) - 1)]
+        now, then = both[..., controls.STEPS.start : controls.POINTS.stop].astype(np.float32)
+        trend, pace = now[-3:].mean(0) - now[:3].mean(0), np.sqrt(np.abs(then - now).mean(0))
+        texts = self.phrase_texts[random.integers(self.phrase_starts[phrases], self.phrase_starts[phrases + 1])]
+        return {**self._tokens(texts), "summary": np.hstack([now.mean(0), now.min(0), now.max(0), trend, pace])}
+
+    def _tokens(self, texts: Array) -> dict[str, Array]:
+        lengths = self.text_starts[texts + 1] - self.text_starts[texts]
+        tokens = np.repeat(self.text_starts[texts + 1] - lengths.cumsum(), lengths) + np.arange(lengths.sum())
+        return {"words": self.words[tokens], "owners": inputs.owners(lengths)}
 
     def _crops(self, chosen: Array, random: np.random.Generator) -> tuple[Array, Array]:
         """The first frame and the steps of each crop: within the span if that is the longer, else around it."""
@@ -144,83 +150,3 @@ def _pack(steps: Array, rows: int) -> tuple[Array, Array]:
             take[place], step[place] = index, np.arange(length)
             used[row] += length
     return take, step
-
-
-def gather(scenes: list[Scene], codec: Codec, encoder: TextEncoder) -> Examples:
-    phrases: dict[tuple[str, ...], int] = {(): 0}
-
-    def phrase(texts: list[str]) -> int:
-        return phrases.setdefault(tuple(texts), len(phrases))
-
-    latents, truths, labels, foci, about, weights = [], [], [], [], [], []
-    origin, random = 0, np.random.default_rng(0)
-    for scene in tqdm(scenes, "encoding", unit="clip"):
-        frames = len(scene.frames)
-        latents.append(_sliding_latents(codec, scene))
-        truths.append(controls.of(scene.frames, random.uniform(0.1, 0.5)).astype(np.float16))
-        labels.append(_label_frames(scene, phrase))
-        for focus in scene.foci:
-            bounds = np.clip(np.round(np.multiply([*focus.span, *focus.room], FPS)).astype(int), 0, frames)
-            if bounds[3] - bounds[2] >= 4 * STRIDE:
-                foci.append([*(origin + bounds), phrase(focus.captions), list(KINDS).index(focus.kind)])
-                about.append([track in focus.tracks for track in TRACKS])
-                weights.append(focus.weight)
-        origin += frames
-    texts = sorted({text for texts in phrases for text in texts}, key=lambda text: (len(text), text))
-    chunks = tqdm(range(0, len(texts), 2000), "reading labels", unit="batch")
-    words = [tokens.astype(np.float16) for start in chunks for tokens in encoder(texts[start : start + 2000])]
-    index = {text: number for number, text in enumerate(texts)}
-    members = [[index[text] for text in texts] or [-1] for texts in phrases]
-    table = np.array(foci)
-    meanings = unit(np.stack([words[member[0]].mean(0, dtype=np.float32) for member in members]))
-    return Examples(
-        latents=np.concatenate(latents),
-        truths=np.concatenate(truths),
-        labels=np.concatenate(labels),
-        foci=table,
-        about=np.array(about),
-        chances=_chances(table, np.array(weights), meanings).cumsum(),
-        phrase_starts=np.cumsum([0, *map(len, members)]),
-        phrase_texts=np.concatenate(members),
-        text_starts=np.cumsum([0, *map(len, words)]),
-        words=np.concatenate(words),
-    )
-
-
-@torch.no_grad()
-def _sliding_latents(codec: Codec, scene: Scene) -> Array:
-    frames = len(scene.frames)
-    span = -(-frames // STRIDE) * STRIDE
-    shifted = scene.frames[np.minimum(np.arange(STRIDE)[:, None] + np.arange(span), frames - 1)]
-    manners = np.tile(scaled(scene.manner), (STRIDE, 1))
-    latents = codec.encode(*(torch.from_numpy(array).to(codec.mean) for array in (shifted, manners)))
-    return latents.transpose(0, 1).flatten(0, 1)[:frames].half().cpu().numpy()
-
-
-def _label_frames(scene: Scene, phrase: Callable[[list[str]], int]) -> Array:
-    labels = np.zeros((len(scene.frames), 2, len(TRACKS)), np.int32)
-    for source, tracks in enumerate((scene.written, scene.measured)):
-        for track, blocks in tracks.items():
-            for start, end, text in blocks:
-                frames = slice(round(start * FPS), round(end * FPS))
-                labels[frames, source, TRACKS.index(track)] = phrase(wording.on_track(track, text))
-    return labels
-
-
-def _chances(foci: Array, weights: Array, meanings: Array) -> Array:
-    """Each kind gets its share. Within a kind, what the corpus has little of is drawn more often."""
-    seconds = np.clip((foci[:, 1] - foci[:, 0]) / FPS, 1, 8)
-    chances = np.zeros(len(foci))
-    for kind, (name, share) in enumerate(KINDS.items()):
-        mine = foci[:, 5] == kind
-        if not mine.any():
-            continue
-        chances[mine] = weights[mine]
-        if name in EVENED:
-            used, inverse = np.unique(foci[mine, 4], return_inverse=True)
-            amounts = np.bincount(inverse, weights[mine] * np.sqrt(seconds[mine]))
-            blocks = np.array_split(meanings[used], len(used) // 1000 + 1)
-            plenty = np.concatenate([np.exp((block @ meanings[used].T - 1) / 0.1) @ amounts for block in blocks])
-            chances[mine] *= np.sqrt(seconds[mine]) / plenty[inverse] ** EVENED[name]
-        chances[mine] *= share / chances[mine].sum()
-    return chances

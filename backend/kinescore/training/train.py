@@ -17,7 +17,8 @@ from kinescore.training import corpus, scenes, splicing
 from kinescore.training.catalogue import catalogue
 from kinescore.training.codec_task import CodecTask, Decoupling
 from kinescore.training.corpus import Clip
-from kinescore.training.examples import Examples, gather
+from kinescore.training.examples import Examples
+from kinescore.training.gathering import gather
 from kinescore.training.generator_task import GeneratorTask
 from kinescore.training.loop import Run
 
@@ -52,7 +53,7 @@ def train(
     torch.manual_seed(0)
     generator = Generator(GeneratorSize())
     generator.text_check.copy_(torch.from_numpy(encoder.signature()))
-    task = GeneratorTask(run, generator, train_set, held_out)
+    task = GeneratorTask(run, generator, codec, train_set, held_out)
     # A generator is of use only with the codec that it learnt on, so each codec has a checkpoint of its own.
     generator_steps = run.fit("generator", task, generator_steps, f"-{codec_hash}")
     catalogue(_captured(splits["train"], np.random.default_rng(0)), encoder).save(out)
