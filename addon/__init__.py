@@ -11,9 +11,11 @@ def register() -> None:
     for kind in CLASSES:
         bpy.utils.register_class(kind)
     bpy.types.Object.kinescore = bpy.props.PointerProperty(type=properties.ScoreProperties)  # type: ignore[attr-defined]
+    bpy.app.handlers.load_post.append(take_operators.forget)
 
 
 def unregister() -> None:
+    bpy.app.handlers.load_post.remove(take_operators.forget)
     take_operators.cancel()
     backend.stop()
     del bpy.types.Object.kinescore  # type: ignore[attr-defined]

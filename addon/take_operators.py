@@ -36,6 +36,12 @@ def cancel() -> None:
         _show("Cancelled.")
 
 
+@bpy.app.handlers.persistent
+def forget(*_: Any) -> None:
+    """The last message is about a file that is no longer open."""
+    status.message = ""
+
+
 class _MakeTake(bpy.types.Operator):
     bl_options = {"UNDO"}
     request: str

@@ -7,6 +7,7 @@ from typing import Any
 
 import bpy
 import numpy as np
+from numpy.typing import NDArray
 
 from ..backend.kinescore.wire import Message
 from .errors import UserError
@@ -63,7 +64,12 @@ def bake(rig: Any, reply: Message, first_frame: int) -> Any:
 def _is_spare_copy(old: Any, new: Any) -> bool:
     """Pressing Generate twice leaves one take, not two that are the same."""
     unused = old.users == old.use_fake_user and not old.asset_data and not old.pose_markers
-    return bool(unused and old.get(RECORD_KEY) == new[RECORD_KEY] and is_untouched(old))
+    if not unused or not is_untouched(old):
+        return False
+    if len({json.dumps((record(action) or {}) | {"checksum": 0}) for action in (old, new)}) > 1:
+        return False
+    first, second = (np.concatenate([_keys(curve) for curve in _curves(action)]) for action in (old, new))
+    return first.shape == second.shape and np.allclose(first, second, rtol=0, atol=1e-4)
 
 
 def _curves(action: Any) -> Iterator[Any]:
@@ -73,17 +79,19 @@ def _curves(action: Any) -> Iterator[Any]:
                 yield from bag.fcurves
 
 
+def _keys(curve: Any) -> NDArray[np.float32]:
+    keys = np.empty(2 * len(curve.keyframe_points), np.float32)
+    curve.keyframe_points.foreach_get("co", keys)
+    return keys
+
+
 def _checksum(action: Any) -> int:
     total = 0
     for curve in _curves(action):
-        keys, kinds = (
-            np.empty(2 * len(curve.keyframe_points), np.float32),
-            np.empty(len(curve.keyframe_points), np.int32),
-        )
-        curve.keyframe_points.foreach_get("co", keys)
+        kinds = np.empty(len(curve.keyframe_points), np.int32)
         curve.keyframe_points.foreach_get("interpolation", kinds)
         settings = f"{curve.data_path} {curve.mute} {curve.extrapolation} {len(curve.modifiers)}".encode()
-        total = zlib.crc32(settings + keys.tobytes() + kinds.tobytes(), total)
+        total = zlib.crc32(settings + _keys(curve).tobytes() + kinds.tobytes(), total)
     return total
 
 

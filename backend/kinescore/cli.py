@@ -1,6 +1,7 @@
 """The `kinescore` command. Input is checked before the slow imports, so a mistake is reported at once."""
 
 import argparse
+import os
 import re
 import sys
 from collections.abc import Sequence
@@ -10,7 +11,7 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from kinescore.body.attributes import RANGES, Attributes
+from kinescore.body.attributes import GENDER_NAMES, RANGES, Attributes
 from kinescore.errors import KinescoreError
 from kinescore.score import DURATIONS, Score
 
@@ -23,6 +24,7 @@ CODEC_STEPS, GENERATOR_STEPS = 6000, 14000
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")  # or torch's idle threads spin, and starve it on a busy machine
     try:
         options.run(options)
     except (KinescoreError, OSError) as error:
@@ -190,9 +192,10 @@ def _targets(options: argparse.Namespace, sources: Sequence[Path | str]) -> list
 
 def _write(take: "Take", path: Path, picture: Path | None, force: bool) -> None:
     take.save(path, force)
-    said = ", ".join(f"{name} {getattr(take.person.attributes, name):g}" for name in take.person.from_words)
-    if said:
-        print(f"from the prompt: {said}", file=sys.stderr)
+    if take.person.from_words:
+        said = {name: value for name, value in vars(take.person.attributes).items() if name in take.person.from_words}
+        shown = (GENDER_NAMES[value] if name == "gender" else f"{name} {value:g}" for name, value in said.items())
+        print(f"{path}: from the prompt: {', '.join(shown)}", file=sys.stderr)
     print(path)
     if picture:
         take.save_preview(picture)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from kinescore.body.attributes import GENDERS, Attributes
+from kinescore.body.attributes import GENDER_NAMES, Attributes
 from kinescore.errors import KinescoreError
 from kinescore.motion import amass, bvh
 from kinescore.motion.kinematics import Motion
@@ -30,6 +30,4 @@ def check_target(path: Path, force: bool) -> None:
 def encode(motion: Motion, path: Path, attributes: Attributes) -> bytes:
     if suffix_of(path, SUFFIXES) == ".bvh":
         return bvh.encode(motion)
-    return amass.encode(
-        motion, next((name for name, value in GENDERS.items() if value == attributes.gender), "neutral")
-    )
+    return amass.encode(motion, GENDER_NAMES.get(attributes.gender, "neutral"))

@@ -43,7 +43,7 @@ def test_quaternions_are_continuous_through_a_spin(bpy):
 def test_a_second_take_plays_and_the_first_is_kept(bpy, rig):
     bpy.ops.kinescore.generate()
     first = joints(bpy, rig, [40])
-    rig.kinescore.text = "crouch"
+    rig.kinescore.text, rig.kinescore.age = "crouch", 80
     for _ in range(3):
         bpy.ops.kinescore.generate()
     assert np.abs(joints(bpy, rig, [40]) - first).max() > 0.2

@@ -6,6 +6,7 @@ from kinescore import checks
 from kinescore.errors import KinescoreError
 
 GENDERS = {"female": 0.0, "male": 1.0}
+GENDER_NAMES: dict[float | None, str] = {value: name for name, value in GENDERS.items()}
 RANGES = {"age": (5, 90, "years"), "height": (0.9, 2.3, "metres"), "weight": (10, 250, "kilograms")}
 
 

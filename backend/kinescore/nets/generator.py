@@ -28,13 +28,10 @@ def _normed(x: Tensor) -> Tensor:
     return functional.rms_norm(x, x.shape[-1:], eps=1e-5)
 
 
-def _rotary(x: Tensor) -> Tensor:
-    """Turn each head's channel pairs by their position in [B, H, N, _HEAD]."""
-    rates = 200 ** -torch.linspace(0, 1, _HEAD // 2, device=x.device)
-    angles = torch.arange(x.shape[2], device=x.device)[:, None] * rates
-    first, second = x.chunk(2, -1)
-    cos, sin = angles.cos(), angles.sin()
-    return torch.cat([first * cos - second * sin, first * sin + second * cos], -1).to(x.dtype)
+def _turns(steps: int, device: torch.device) -> Tensor:
+    """[2, N, _HEAD]: the cosines and the signed sines by which each step turns a head's pairs of channels."""
+    angles = torch.arange(steps, device=device)[:, None] * 200 ** -torch.linspace(0, 1, _HEAD // 2, device=device)
+    return torch.stack([angles.cos().repeat(1, 2), torch.cat([-angles.sin(), angles.sin()], 1)])
 
 
 class _Block(nn.Module):
@@ -48,13 +45,15 @@ class _Block(nn.Module):
         nn.init.zeros_(self.gather.weight)
         nn.init.zeros_(self.outer.weight)
 
-    def forward(self, x: Tensor, condition: Tensor, visible: Tensor) -> Tensor:
-        x = x + self.reminder * condition
-        query, key, value = self.attend(_normed(x)).unflatten(-1, (3, -1, _HEAD)).permute(2, 0, 3, 1, 4)
-        query, key = _rotary(_normed(query)), _rotary(_normed(key))
-        seen = functional.scaled_dot_product_attention(query, key, value, visible[:, None])
-        x = x + self.gather(seen.transpose(1, 2).flatten(2))
-        return x + self.outer(functional.relu(self.inner(_normed(x))).square())
+    def forward(self, x: Tensor, condition: Tensor, turns: Tensor, visible: Tensor) -> Tensor:
+        """The layers may be of a lower precision than the stream that they add to."""
+        x, precision = torch.addcmul(x, self.reminder, condition), self.attend.weight.dtype
+        heads = self.attend(_normed(x).to(precision)).unflatten(-1, (3, -1, _HEAD)).permute(2, 0, 3, 1, 4).float()
+        paired = _normed(heads[:2])
+        query, key = torch.addcmul(paired * turns[0], paired.roll(_HEAD // 2, -1), turns[1])
+        seen = functional.scaled_dot_product_attention(query, key, heads[2], visible[:, None])
+        x = x + self.gather(seen.transpose(1, 2).flatten(2).to(precision))
+        return x + self.outer(functional.relu(self.inner(_normed(x).to(precision))).square())
 
 
 class Generator(nn.Module):
@@ -101,7 +100,7 @@ class Generator(nn.Module):
         angles = time[..., None] * 40 ** torch.linspace(0, 1, _TIME_WAVES, device=time.device)
         clock = torch.cat([angles.cos(), angles.sin()], -1)
         condition = condition + self.embed_time(clock)
-        x = self.embed(latents) + condition
+        x, turns = self.embed(latents) + condition, _turns(latents.shape[1], latents.device)
         for block in self.blocks:
-            x = block(x, condition, visible)
+            x = block(x, condition, turns, visible)
         return self.to_flow(_normed(x)).float() + self.skip(clock) * latents

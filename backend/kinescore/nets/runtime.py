@@ -26,6 +26,13 @@ def choose_device(name: str) -> torch.device:
     return torch.device(name)
 
 
+def quick_in_bfloat16(device: torch.device) -> bool:
+    """With native instructions bfloat16 is four times as fast as float32; emulated, it is a hundred times slower."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
 class Networks:
     """A model's networks on a device. See Codec and Generator for the shapes."""
 
@@ -40,6 +47,10 @@ class Networks:
         self.hash = digest(store.path_of(Generator, folder))
         """Names the whole model, since the generator's file holds the codec's hash."""
         self.text_check: Array = generator.text_check.cpu().numpy()
+        if self._device.type == "cpu" and quick_in_bfloat16(self._device):  # a GPU waits on launches, not on sums
+            for layer in generator.blocks.modules():
+                if isinstance(layer, torch.nn.Linear):
+                    layer.bfloat16()
         self.encode, self.decode = self._on_arrays(codec.encode), self._on_arrays(codec.decode)
         self.condition, self.flow = self._on_arrays(generator.condition), self._on_arrays(generator.flow)
 

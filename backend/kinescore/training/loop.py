@@ -15,7 +15,8 @@ from tqdm import tqdm
 
 from kinescore.errors import KinescoreError
 from kinescore.files import write_bytes
-from kinescore.training.optimiser import optimisers, quick_in_bfloat16
+from kinescore.nets.runtime import quick_in_bfloat16
+from kinescore.training.optimiser import optimisers
 
 CHECKPOINT_SECONDS = 120
 WARM_UP_STEPS = 100

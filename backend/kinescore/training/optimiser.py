@@ -5,12 +5,7 @@ from collections import defaultdict
 import torch
 from torch import Tensor, nn
 
-
-def quick_in_bfloat16(device: torch.device) -> bool:
-    """With native instructions bfloat16 is four times as fast as float32; emulated, it is a hundred times slower."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
+from kinescore.nets.runtime import quick_in_bfloat16
 
 
 class Muon(torch.optim.Optimizer):
