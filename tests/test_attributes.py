@@ -1,9 +1,13 @@
 """Age, gender and build, through the shipped model."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from kinescore.motion.skeleton import JOINT, STANDARD
+from kinescore.motion import bvh
+from kinescore.motion.rotations import Y, about, from_rotvec
+from kinescore.motion.skeleton import JOINT, KNEES, STANDARD
 from support import cadence, lean, skate, speed
 
 CHILD, MAN, WOMAN, ELDER = (
@@ -47,6 +51,18 @@ def test_restyling_keeps_the_steps_and_changes_the_manner(model, walk):
 def test_restyling_never_adds_up_errors(model, walk):
     back = model.restyle(model.restyle(model.restyle(walk, ELDER), CHILD), {})
     np.testing.assert_array_equal(back.motion.rotations, walk.motion.rotations)
+
+
+def test_a_file_keeps_its_place_and_survives_knees_that_twist(model, walk, tmp_path):
+    rotations, turn = walk.motion.rotations.copy(), about(Y, 2.0)
+    rotations[:, KNEES] @= from_rotvec(np.array([0, -0.35, -0.12]))
+    rotations[:, 0] = turn @ rotations[:, 0]
+    foreign = replace(walk.motion, rotations=rotations, root=walk.motion.root @ turn.T + (3, 0, 1))
+    (tmp_path / "a.bvh").write_bytes(bvh.encode(foreign))
+    take = model.load(tmp_path / "a.bvh")
+    styled = model.restyle(take, MAN, keep_timing=True).on(STANDARD)
+    assert np.linalg.norm(styled.positions - take.motion.positions, axis=-1)[:15].mean() < 0.1
+    assert np.abs(styled.rotations - take.motion.rotations).mean() < 0.03
 
 
 def test_a_file_is_restyled_from_its_performers_attributes(model, tmp_path):

@@ -13,19 +13,18 @@ import numpy as np
 
 from kinescore import checks
 from kinescore.body.attributes import Attributes
-from kinescore.body.manner import Manner, scaled
+from kinescore.body.manner import scaled
 from kinescore.body.person import Person
 from kinescore.errors import KinescoreError
 from kinescore.motion import bvh, features
 from kinescore.motion.features import FPS
 from kinescore.motion.footlock import plant
-from kinescore.motion.kinematics import Motion
-from kinescore.motion.skeleton import Array
 from kinescore.nets.runtime import Networks
 from kinescore.nets.shapes import STRIDE
 from kinescore.pipeline import prompts, sampling
 from kinescore.pipeline.planning import Planner
 from kinescore.pipeline.repertoire import Repertoire
+from kinescore.pipeline.restyling import in_manner
 from kinescore.pipeline.take import Performance, Take
 from kinescore.pipeline.text import REPOSITORY, TextEncoder
 from kinescore.score import RATES, Score
@@ -71,7 +70,8 @@ class Kinescore:
         steps = math.ceil((score.duration * rate + 1) / STRIDE)
         texts, slots = prompts.lay_out(plain, (np.arange(steps) + 0.5) * STRIDE / rate)
         latents = sampling.sample(self._networks, [self._words(text) for text in texts], slots, score.seed, cancelled)
-        performance = Performance(self._decode(latents, person.manner, rate), person.manner, score.duration)
+        frames = self._networks.decode(latents[None], scaled(person.manner)[None])[0]
+        performance = Performance(replace(features.to_motion(frames), fps=rate), person.manner, score.duration)
         return Take(performance, performance, person, score.fps, self._networks.hash, score, unfamiliar)
 
     def load(self, path: AnyPath, attributes: dict[str, Any] | None = None) -> Take:
@@ -97,12 +97,6 @@ class Kinescore:
         rate = original.motion.fps if keep_timing else FPS * person.tempo
         motion = replace(original.motion, fps=rate)
         if person.manner != original.manner:
-            frames = (len(motion) // STRIDE + 1) * STRIDE
-            source = features.from_motion(replace(motion, fps=FPS).resampled(FPS, frames))
-            latents = self._networks.encode(source[None], scaled(original.manner)[None])[0]
-            motion = self._decode(latents, person.manner, rate)
+            motion = in_manner(self._networks, motion, original.manner, person.manner)
         performance = Performance(motion, person.manner, original.seconds * original.motion.fps / rate)
         return Take(performance, original, person, fps, self._networks.hash, take.score, take.unfamiliar)
-
-    def _decode(self, latents: Array, manner: Manner, rate: float) -> Motion:
-        return replace(features.to_motion(self._networks.decode(latents[None], scaled(manner)[None])[0]), fps=rate)
