@@ -128,7 +128,8 @@ def _bodies(rig: Any) -> list[Any]:
 def why_fixed(rig: Any) -> str:
     """Why giving a mannequin another shape would spoil the artist's work, or "" if it would not."""
     animation = rig.animation_data
-    if animation and (animation.nla_tracks or (animation.action and not takes.is_untouched(animation.action))):
+    playing = animation and (animation.nla_tracks or (animation.action and not takes.is_untouched(animation.action)))
+    if playing or rig.get(takes.KEPT_KEY):
         return "it has your own animation"
     meshes = _bodies(rig)
     if len(meshes) != 1 or any(child != meshes[0] for child in rig.children):

@@ -95,7 +95,7 @@ class Reword(bpy.types.Operator):
     @reported
     def execute(self, context: Any) -> set[Any]:
         for holder in armature.required(context).kinescore.saying(self.old):
-            holder.text = " ".join(holder.text.split()).replace(self.old, self.new)
+            holder.text = " ".join(holder.text.split()).replace(self.old, self.new, 1)
         return {"FINISHED"}
 
 

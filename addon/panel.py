@@ -97,7 +97,9 @@ class KINESCORE_PT_person(_Section):
 
 def _automatic(name: str, take: dict[str, Any] | None, prompt: str) -> str:
     """What an unset attribute came to in the current take, for as long as the prompt is that take's."""
-    if take is None or name not in take["attributes"] or take["score"]["text"].split() != prompt.split():
+    if take is None or take["score"]["text"].split() != prompt.split():
+        return "automatic"
+    if name not in take["attributes"] or name in take["score"]["attributes"]:
         return "automatic"
     value = take["attributes"][name]
     words = {0: "female", 0.5: "neutral", 1: "male"}.get(value) if name == "gender" else None

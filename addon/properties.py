@@ -15,9 +15,10 @@ _FIXED: Any = {"options": set()}  # a score is not animated
 
 
 def adopt(block: Any, context: Any = None) -> None:
-    """Once the artist touches one of the blocks that were made from the sentence, they are all the artist's."""
-    if block.planned:
-        for other in block.id_data.kinescore.blocks:
+    """Once the artist touches a block that was made from the sentence, or its track, they are all the artist's."""
+    blocks = block.id_data.kinescore.blocks
+    if block.planned or any(other.planned and other.track == block.track for other in blocks):
+        for other in blocks:
             other.planned = False
 
 
@@ -136,11 +137,13 @@ class ScoreProperties(bpy.types.PropertyGroup):
             self.use_duration = False
 
     def _add_blocks(self, tracks: dict[str, list[dict[str, Any]]], planned: bool) -> None:
+        before = len(self.blocks)
         for track, blocks in tracks.items():
             for given in blocks:
                 block = self.blocks.add()
                 block.track, block.start, block.end, block.text = track, given["start"], given["end"], given["text"]
-                block.planned = planned
+        for block in self.blocks[before:]:
+            block.planned = planned
 
 
 CLASSES = (BlockProperties, ScoreProperties)

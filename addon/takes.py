@@ -14,6 +14,7 @@ from .errors import UserError
 
 FORMAT = 1
 RECORD_KEY, MOTION_KEY = "kinescore_take", "kinescore_motion"
+KEPT_KEY = "kinescore_kept"  # on a rig: the last Action of the artist's that a take displaced
 _LINEAR = 1  # in Keyframe.interpolation
 
 
@@ -58,6 +59,8 @@ def bake(rig: Any, reply: Message, first_frame: int) -> Any:
         action.name = name
     elif previous is not None and previous.is_editable:
         previous.use_fake_user = True
+        if not is_untouched(previous):
+            rig[KEPT_KEY] = previous
     return action
 
 

@@ -42,7 +42,7 @@ def misses(networks: Networks, words: list[Array], true: Array) -> dict[str, tup
     def made(*given: tuple[object, object], known: Array | None = None) -> Array:
         told = controls.free(LENGTH)
         for place in given:
-            told[place] = truth[place]  # type: ignore[index]
+            told[place] = truth[place]
         return networks.decode(sample(networks, words, slots, 1, told=told, known=known)[None], PLAIN)[0]
 
     def in_world(frames: Array) -> float:

@@ -79,15 +79,15 @@ def test_previews_show_the_motion(walk, tmp_path):
         assert (np.array(sheet) == (224, 122, 48)).all(-1).sum() > 1000
 
 
-@pytest.mark.parametrize("name", ["mine.bvh", "mine.npz"])
+@pytest.mark.parametrize("name", ["mine.bvh", "mine.npz", "mine.gif", "mine.png"])
 def test_only_our_own_files_are_replaced(walk, tmp_path, name):
-    path = tmp_path / name
+    path, save = tmp_path / name, walk.save if name[-3:] in ("bvh", "npz") else walk.save_preview
     path.write_text("an afternoon's work")
     with pytest.raises(KinescoreError, match="not Kinescore's"):
-        walk.save(path)
+        save(path)
     assert path.read_text() == "an afternoon's work"
-    walk.save(path, force=True)
-    walk.save(path)
+    save(path, force=True)
+    save(path)
     assert [file.name for file in tmp_path.iterdir()] == [name]
 
 

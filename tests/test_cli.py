@@ -66,6 +66,9 @@ def test_restyle(walk):
         (["train", "nowhere"], "no folder nowhere"),
         (["train", "."], "write annotations.jsonl, or run kinescore annotate"),
         (["annotate", "."], "no .bvh files"),
+        (["annotate", ".", "--llm", "x", "--endpoint", "http://127.0.0.1:PORT/v1"], "cannot use the endpoint"),
+        (["generate", "wave", "walk for 90 seconds"], "walk for 90 seconds: the sentence asks"),
+        (["generate", "my score.jsn"], "cannot read"),
         (["annotate", ".", "--llm", "x"], "go together"),
     ],
 )

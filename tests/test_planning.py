@@ -7,13 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kinescore import KinescoreError, Score
+from kinescore import KinescoreError
 from kinescore.motion.skeleton import JOINT
 from support import speed
 
-
-def plan(model, text, **keys):
-    return model._planner.plan(Score.parse({"text": text, **keys}))
+ARMS = ("left_arm", "right_arm")
 
 
 def words(score):
@@ -28,13 +26,19 @@ def words(score):
         ("walk and wave with the left hand", {"action": ["walk"], "left_arm": ["wave with the left hand"]}),
         ("kneel, then nod", {"action": ["kneel"], "head": ["nod"]}),
         ("jump, then nod", {"action": ["jump", "nod"]}),
+        ("walk and wave with both hands", {"action": ["walk"]} | {arm: ["wave with both hands"] for arm in ARMS}),
+        ("walk and look left", {"action": ["walk"], "head": ["look left"]}),
+        ("turn left, then right", {"action": ["turn left", "turn right"]}),
+        ("run for 3 seconds and jump for two seconds", {"action": ["run", "jump"]}),
+        ("a tired man finally stands up", {}),
+        ("Mr. Smith walks forward. He is very tired.", {}),
         ("crawl on hands and knees", {}),
         ("jump up and down", {}),
         ("a person, tired and sad, walks slowly and carefully", {}),
     ],
 )
 def test_steps(model, sentence, blocks):
-    assert words(plan(model, sentence)) == blocks
+    assert words(model.plan(sentence)) == blocks
 
 
 def test_the_steps_are_performed_in_their_order(model):
@@ -49,24 +53,27 @@ def test_the_steps_are_performed_in_their_order(model):
 
 def test_the_artists_blocks_are_left_alone(model):
     block = [{"start": 1, "end": 2, "text": "point"}]
-    assert words(plan(model, "run, then jump", tracks={"action": block})) == {"action": ["point"]}
-    assert words(plan(model, "sit down and wave", tracks={"right_arm": block}))["right_arm"] == ["point"]
+    assert words(model.plan("run, then jump", tracks={"action": block})) == {"action": ["point"]}
+    planned = model.plan("sit down and wave", tracks={"right_arm": block})
+    assert words(planned) == {"action": ["sit down"], "right_arm": ["point"]}
 
 
 def test_the_duration_suits_the_action_unless_it_is_given(model):
-    assert plan(model, "sit down").duration + 2 < plan(model, "walk in a circle").duration
-    assert plan(model, "walk for 20 seconds").duration == 20
-    assert plan(model, "run for 2 s, then jump", duration=9).tracks["action"] == [(0, 2, "run"), (2, 9, "jump")]
-    assert plan(model, "jump", tracks={"head": [{"start": 8, "end": 12, "text": "nod"}]}).duration == 12
+    assert model.plan("sit down").duration + 2 < model.plan("walk in a circle").duration
+    said = ("for 20 s", "seven seconds", "for a minute")
+    assert [model.plan(f"walk {length}").duration for length in said] == [20, 7, 60]
+    assert 2 < model.plan("a man in his 80s throws a second punch").duration < 9
+    assert model.plan("run for 2 s, then jump", duration=9).tracks["action"] == [(0, 2, "run"), (2, 9, "jump")]
+    assert model.plan("jump", tracks={"head": [{"start": 8, "end": 12, "text": "nod"}]}).duration == 12
 
 
 @pytest.mark.parametrize(
     ("sentence", "duration", "cause"),
-    [("run, then jump, then bow", 0.6, "too short for the 3 steps"), ("walk for 90 seconds", None, "to 60 seconds")],
+    [("run, then jump, then bow", 0.6, "too short for the 3 steps"), ("walk for 90 seconds", None, "limit is 60 s")],
 )
 def test_steps_that_cannot_fit_are_refused(model, sentence, duration, cause):
     with pytest.raises(KinescoreError, match=cause):
-        plan(model, sentence, duration=duration)
+        model.plan(sentence, duration=duration)
 
 
 PIECES = ["walk", "waves", "sit down", "and", "then", ",", ".", "for 3 s", "for 0 s", "a boy", "left", "nod", "7"]
@@ -74,11 +81,11 @@ PIECES = ["walk", "waves", "sit down", "and", "then", ",", ".", "for 3 s", "for 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=9), st.none() | st.floats(5, 60))
 def test_any_sentence_fills_its_duration_and_a_plan_is_final(model, pieces, duration):
-    score = plan(model, " ".join(["run", *pieces]), duration=duration)
+    score = model.plan(" ".join(["run", *pieces]), duration=duration)
     actions = score.tracks.get("action", [(0, score.duration)])
     assert (actions[0][0], actions[-1][1]) == (0, duration or score.duration)
     assert all(first.end == second.start for first, second in pairwise(actions))
-    assert model._planner.plan(score) == score
+    assert model.plan(score) == score
 
 
 def test_an_unknown_action_is_reported_with_known_ones(model, caplog):

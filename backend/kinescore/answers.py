@@ -63,7 +63,7 @@ def _restyle(model: Kinescore, request: Message) -> Take:
         score = Score.parse(request["take"]["score"])
     except (KinescoreError, AttributeError, KeyError, TypeError, ValueError) as error:
         raise KinescoreError(f"the take's stored motion is damaged: {error}") from None
-    asked = Score.parse(request["score"])
+    asked = Score.parse(request["score"], {"text": request["score"].get("text", "").strip() or "no words needed"})
     _, person = prompts.cast(asked)
     original = Performance(motion, manner, seconds)
     take = Take(original, original, Person(), asked.fps, "", score)

@@ -52,6 +52,11 @@ class Kinescore:
     def device(self) -> str:
         return self._networks.device
 
+    def plan(self, score: Score | dict[str, Any] | str, **changes: Any) -> Score:
+        """A sentence or a score as it would be performed: checked, with its duration and its steps as blocks."""
+        given = score.to_dict() if isinstance(score, Score) else {"text": score} if isinstance(score, str) else score
+        return self._planner.plan(Score.parse(given, changes))
+
     def generate(
         self, score: Score | dict[str, Any] | str, *, cancelled: Callable[[], bool] = lambda: False, **changes: Any
     ) -> Take:
@@ -59,8 +64,7 @@ class Kinescore:
 
         `cancelled` is asked between steps, and Cancelled is raised once it says yes.
         """
-        given = score.to_dict() if isinstance(score, Score) else {"text": score} if isinstance(score, str) else score
-        score = self._planner.plan(Score.parse(given, changes))
+        score = self.plan(score, **changes)
         plain, person = prompts.cast(score)
         unfamiliar = tuple(self._planner.unfamiliar(score))
         for prompt, nearest in unfamiliar:
@@ -69,6 +73,8 @@ class Kinescore:
         rate = FPS * person.tempo
         steps = math.ceil((score.duration * rate + 1) / STRIDE)
         texts, slots = prompts.lay_out(plain, (np.arange(steps) + 0.5) * STRIDE / rate)
+        if len(self._planner.steps(score.text)) > 1:  # its blocks speak for it, so a step that is removed is gone
+            slots[slots[:, 1] > 0, 0] = 0
         latents = sampling.sample(self._networks, [self._words(text) for text in texts], slots, score.seed, cancelled)
         frames = self._networks.decode(latents[None], scaled(person.manner)[None])[0]
         performance = Performance(replace(features.to_motion(frames), fps=rate), person.manner, score.duration)
@@ -89,10 +95,15 @@ class Kinescore:
     ) -> Take:
         """The same movements by another person.
 
+        An age or a gender that is not named stays as it is; with nothing named, the person is the standard one.
         Every step is kept, so the take gets shorter or longer with their tempo, unless `keep_timing`.
         """
         fps = checks.number("fps", take.fps if fps is None else fps, *RATES)
-        person = attributes if isinstance(attributes, Person) else Person.of(Attributes.parse(attributes))
+        if isinstance(attributes, Person):
+            person = attributes
+        else:
+            asked, was = Attributes.parse(attributes).to_dict(), take.person.attributes
+            person = Person.of(replace(Attributes(was.age, was.gender), **asked)) if asked else Person()
         original = take.original
         rate = original.motion.fps if keep_timing else FPS * person.tempo
         motion = replace(original.motion, fps=rate)

@@ -129,21 +129,21 @@ def _generate(options: argparse.Namespace) -> None:
     changes = {key: getattr(options, key) for key in ("duration", "fps", "seed")} | {"attributes": _attributes(options)}
     sources = [Path(text) if _names_a_file(text) else text for text in options.inputs]
     scores = [Score.read(s, changes) if isinstance(s, Path) else Score.parse({"text": s}, changes) for s in sources]
-    from kinescore.pipeline.prompts import cast
-
-    for source, score in zip(sources, scores, strict=True):
-        try:
-            cast(score)
-        except KinescoreError as error:
-            raise KinescoreError(f"{source}: {error}") from None
     targets = _targets(options, sources)
     model = _load(options)
+    from kinescore.pipeline.prompts import cast
+
+    for source, score in zip(sources, scores, strict=True):  # so that a mistake in one leaves no half-made batch
+        try:
+            cast(model.plan(score))
+        except KinescoreError as error:
+            raise KinescoreError(f"{source}: {error}") from None
     for score, target in zip(scores, targets, strict=True):
         _write(model.generate(score), *target, options.force)
 
 
 def _names_a_file(text: str) -> bool:
-    return text.lower().endswith(".json") or bool(re.fullmatch(r"\S*(\.\w+|[/\\]\S*)", text))
+    return bool(re.fullmatch(r".*\w\.[A-Za-z]{2,5}|\S*[/\\]\S*", text))
 
 
 def _restyle(options: argparse.Namespace) -> None:
@@ -177,7 +177,9 @@ def _targets(options: argparse.Namespace, sources: Sequence[Path | str]) -> list
         else:  # a name that we make up never replaces anything
             stem = "-".join(re.findall(r"\w+", source.lower()))[:60]
             paths = (options.out / f"{stem}{f'-{number}' * (number > 1)}{suffix}" for number in count(1))
-            path = next(path for path in paths if not path.exists() and path.resolve() not in taken)
+            endings = (suffix, *preview.SUFFIXES)
+            free = (path for path in paths if not any(path.with_suffix(ending).exists() for ending in endings))
+            path = next(path for path in free if path.resolve() not in taken)
         if path.resolve() in taken:
             raise KinescoreError(f"{path}, the result of {source}, would replace {taken[path.resolve()]}")
         taken[path.resolve()] = f"the result of {source}"
@@ -185,7 +187,7 @@ def _targets(options: argparse.Namespace, sources: Sequence[Path | str]) -> list
         picture = None
         if options.preview:
             picture = Path(options.preview) if named_preview else path.with_suffix(f".{options.preview}")
-            formats.suffix_of(picture, preview.SUFFIXES)
+            formats.check_target(picture, options.force, preview.SUFFIXES)
         targets.append((path, picture))
     return targets
 
@@ -198,7 +200,7 @@ def _write(take: "Take", path: Path, picture: Path | None, force: bool) -> None:
         print(f"{path}: from the prompt: {', '.join(shown)}", file=sys.stderr)
     print(path)
     if picture:
-        take.save_preview(picture)
+        take.save_preview(picture, force)
         print(picture)
 
 

@@ -1,7 +1,7 @@
 """Reading and writing users' files, with failures told in their terms."""
 
 import hashlib
-import os
+import uuid
 from pathlib import Path
 
 from kinescore.errors import KinescoreError
@@ -20,7 +20,7 @@ def read_text(path: Path, max_bytes: int) -> str:
 
 def write_bytes(path: Path, content: bytes) -> None:
     """Write all of a file or none of it, making its folder if need be."""
-    partial = path.with_name(f".kinescore-{os.getpid()}.partial")
+    partial = path.with_name(f".kinescore-{uuid.uuid4().hex}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:

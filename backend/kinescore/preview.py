@@ -3,13 +3,14 @@
 import io
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, PngImagePlugin
 
 from kinescore.motion.kinematics import Motion, smooth
 from kinescore.motion.rotations import X, Y, about
 from kinescore.motion.skeleton import JOINT, NAMES, PARENTS, Array
 
 SUFFIXES = (".gif", ".png")
+SIGNATURE = b"Kinescore preview"
 GIF_FPS = 20
 GIF_FRAMES = 600  # a longer take is shown speeded up
 SHEET = (6, 2)  # columns, rows
@@ -28,7 +29,8 @@ def encode(motion: Motion, suffix: str) -> bytes:
         frames = pictures(shown, np.arange(len(shown)), (320, 320))
         palette = frames[0].quantize(64)
         first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
-        first.save(file, "GIF", save_all=True, append_images=rest, duration=1000 / GIF_FPS, loop=0, optimize=False)
+        options = {"duration": 1000 / GIF_FPS, "loop": 0, "optimize": False, "comment": SIGNATURE}
+        first.save(file, "GIF", save_all=True, append_images=rest, **options)
     else:
         (columns, rows), (width, height) = SHEET, (240, 300)
         sheet = Image.new("RGB", (columns * width, rows * height))
@@ -36,7 +38,8 @@ def encode(motion: Motion, suffix: str) -> bytes:
         for index, picture in enumerate(pictures(motion, chosen, (width, height))):
             ImageDraw.Draw(picture).text((6, 4), f"{chosen[index] / motion.fps:.2f} s", _TRUNK, font_size=14)
             sheet.paste(picture, (index % columns * width, index // columns * height))
-        sheet.save(file, "PNG")
+        (notes := PngImagePlugin.PngInfo()).add_text("Comment", SIGNATURE)
+        sheet.save(file, "PNG", pnginfo=notes)
     return file.getvalue()
 
 

@@ -33,6 +33,14 @@ def test_an_edit_keeps_the_blocks_and_is_performed(bpy, score, model):
     np.testing.assert_allclose(joints(bpy, bpy.context.object, [90])[0], expected.motion.positions[89], atol=1e-3)
 
 
+def test_adding_an_action_keeps_the_steps(bpy, score):
+    bpy.ops.kinescore.add_block()
+    new = score.blocks[-1]
+    new.track, new.start, new.end, new.text = "action", 12, 14, "stand up"
+    bpy.ops.kinescore.generate()
+    assert [text for _, text in shown(score)] == ["walk forward", "sit down", "wave", "stand up"]
+
+
 def test_muting_is_removing_for_one_take(bpy, score):
     rig, waving = bpy.context.object, joints(bpy, bpy.context.object, [190])
     score.blocks[2].mute = True

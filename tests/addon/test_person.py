@@ -37,7 +37,8 @@ def give_a_prop(bpy, rig):
 def test_a_character_with_the_artists_work_keeps_its_shape(bpy, addon, rig, work, cause):
     work(bpy, rig)
     rig.kinescore.age = 7
-    bpy.ops.kinescore.generate()
+    for _ in range(2):
+        bpy.ops.kinescore.generate()
     assert height(rig) == pytest.approx(1.78, abs=0.01)
     assert cause in addon.take_operators.status.message
 

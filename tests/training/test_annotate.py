@@ -3,16 +3,21 @@
 import json
 import os
 import threading
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from kinescore import cli
+from kinescore import KinescoreError, cli
+from kinescore.files import write_bytes
 from kinescore.labels import annotations
 from kinescore.labels.agent import KEY_VARIABLE, PARTS
+from kinescore.motion import bvh
+from kinescore.motion.rotations import Y, about
+from kinescore.motion.skeleton import JOINT
 
 KEY = "secret-key-123"
-ANSWER = json.dumps({"head": "Whistle.", "left_arm": "unknown", "trajectory": "fly"})
+ANSWER = json.dumps({"right_arm": "Carry a tray.", "head": "unknown", "left_arm": "wave"})
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -45,8 +50,11 @@ def server(monkeypatch):
 
 @pytest.fixture
 def corpus(walk, tmp_path):
-    for name in ("a", "b", "day 2/c.take1"):
-        walk.save(tmp_path / f"{name}.bvh")
+    """Walks with the right forearm held level, for which the measuring labeller has no word."""
+    rotations = walk.motion.rotations.copy()
+    rotations[:, JOINT["right_elbow"]] = about(Y, 1.7)
+    for name in ("a", "b", "day 2/c.take1", ".trash/d"):
+        write_bytes(tmp_path / f"{name}.bvh", bvh.encode(replace(walk.motion, rotations=rotations)))
     rows = [{"id": name, "actions": [{"start": 0, "end": 4, "text": f"stroll {name}"}]} for name in "ab"]
     (tmp_path / "annotations.jsonl").write_text("\n".join(map(json.dumps, rows)))
     return tmp_path
@@ -73,9 +81,8 @@ def test_bare_capture_gets_three_levels_and_written_labels_win(corpus):
 
 def test_inferred_labels_fill_in_but_never_contradict_a_measurement(corpus, server):
     assert annotate(corpus, *server.flags) == 0
-    assert ("whistle", "llm") in labels(corpus, "a", "head")
+    assert ("carry a tray", "llm") in labels(corpus, "a", "right_arm")
     assert labels(corpus, "a", "left_arm") == {("hang down", "measured")}
-    assert {by for _, by in labels(corpus, "a", "trajectory")} == {"measured"}
     assert [(request["model"], request["key"]) for request in server.requests] == [("stub", f"Bearer {KEY}")] * 2
 
 
@@ -89,7 +96,7 @@ def test_overload_is_retried_and_a_bad_reply_is_sent_back(corpus, server):
     server.script = [429, 503, '{"tail": "wag"}', "no idea", f"```json\n{ANSWER}\n```"]
     assert annotate(corpus, *server.flags) == 0
     assert 'unknown key "tail"' in server.requests[3]["messages"][-1]["content"]
-    assert ("whistle", "llm") in labels(corpus, "a", "head")
+    assert ("carry a tray", "llm") in labels(corpus, "a", "right_arm")
 
 
 def test_one_bad_clip_stops_no_other_and_a_rerun_does_only_that_one(corpus, server, capsys):
@@ -107,11 +114,21 @@ def test_one_bad_clip_stops_no_other_and_a_rerun_does_only_that_one(corpus, serv
 
 @pytest.mark.parametrize(("fault", "cause"), [(401, KEY_VARIABLE), (b"<html>", "no chat completion"), (b"{}", "/v1")])
 def test_a_failing_endpoint_is_named_and_the_key_is_not(corpus, server, capsys, fault, cause):
-    server.script = [json.dumps({"head": f"say {KEY}"}), fault]
+    server.script = [json.dumps({"right_arm": f"say {KEY}"}), fault]
     assert annotate(corpus, *server.flags) == 1
     said = capsys.readouterr().err
     assert cause in said
     assert KEY not in said + (corpus / "a.labels.json").read_text()
+
+
+def test_many_clips_at_once_each_get_their_own_labels_and_stale_ones_are_refused(walk, tmp_path):
+    for frames in range(20, 60):
+        write_bytes(tmp_path / f"{frames}.bvh", bvh.encode(walk.motion[:frames]))
+    assert annotate(tmp_path, "--jobs", "8") == 0
+    assert len(annotations.read(tmp_path)) == 40
+    walk.save(tmp_path / "33.bvh")
+    with pytest.raises(KinescoreError, match=r"33\.bvh has changed"):
+        annotations.read(tmp_path)
 
 
 def test_an_edited_file_is_never_replaced(corpus, server, capsys):

@@ -113,3 +113,6 @@ def test_the_command_trains_a_model_that_generates(folder, walk, capsys):
     take = Kinescore(folder / "model").generate("walk", duration=1)
     assert np.isfinite(take.motion.positions).all()
     assert take.model != walk.model
+    (folder / "model/corpus.sha256").write_text("another corpus's")
+    assert cli.main(arguments) == 1
+    assert "a model of other clips" in capsys.readouterr().err

@@ -54,46 +54,56 @@ _NUMBERS = {word: number for number, word in enumerate(f"{_SMALL} eighteen ninet
 _NUMBERS |= {w: 10 * n for n, w in enumerate(("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty"), 2)}
 _NUMBERS["ninety"] = 90
 _WORD = f"(?:{'|'.join(sorted(_NUMBERS, key=len, reverse=True))})"
-_NUMBER = rf"(?:\d{{1,3}}|{_WORD}(?:[- ]{_WORD})?)"
-_YEARS_OLD = re.compile(rf"\b({_NUMBER})[- ]years?[- ]old\b")
-_AGED = re.compile(rf"^,? ?(?:of|aged?) ({_NUMBER})\b(?: years(?: old)?)?,?")
+NUMBER = rf"(?:\d{{1,3}}(?:\.\d+)?|{_WORD}(?:[- ]{_WORD})?)"
+_YEARS_OLD = re.compile(rf"\b({NUMBER})[- ]?(?:years?[- ]old|y/?o)\b")
 _YEARS = "AGE"  # marks a stated age; a lower-case prompt cannot hold it
+_UNIT = r" ?(?:f(?:ee|oo)?t|kg|kilo|lb|pound|stone|c?m\b|met|'|\.)"
+_AGED = re.compile(
+    rf"^(?:(?:of|aged?) |(?:who is )?{_YEARS})({NUMBER})\b(?!{_UNIT})(?: years)?,?|^in (?:his|her|their) (\d0)s\b,?"
+)
+_OPENING = re.compile(r"^\w+ly,? (?=(?:an?|the) )")
+_MOODS = ("tired", "weary", "happy", "cheerful", "angry", "sad", "drunk", "scared", "nervous", "excited", "frail")
 _ARTICLES = ("a", "an", "the", "this", "one")
 _PRONOUNS = {"she": Described(gender=0), "he": Described(gender=1)}
 _LONGEST_SUBJECT = 4  # words before the noun
 _PAST_THE_SUBJECT = {*_ARTICLES, "like", "as", "with", "to", "at", "for", "of", "up", "his", "her", "their"}
 
 
-def _years(number: str) -> float:
-    return float(number) if number.isdecimal() else sum(_NUMBERS[word] for word in re.split("[- ]", number))
+def number(text: str) -> float:
+    """The value of a NUMBER. Any other word, such as "a", is 1."""
+    return float(text) if text[0].isdecimal() else sum(_NUMBERS.get(word, 1) for word in re.split("[- ]", text))
 
 
 def split(prompt: str) -> tuple[str, Described]:
     """A lower-case prompt about "a person" in place of its subject, and what that subject said."""
-    text = _YEARS_OLD.sub(lambda match: f"{_YEARS}{_years(match[1]):g}", prompt, count=1)
-    words = text.replace("middle aged", "middle-aged").replace("very old", "very-old").split()
-    if words and words[0] in _PRONOUNS:
-        return " ".join(["a person", *prompt.split()[1:]]), _PRONOUNS[words[0]]
-    article = bool(words) and words[0] in _ARTICLES
+    if opening := _OPENING.match(prompt):
+        text, described = split(prompt[opening.end() :])
+        return opening[0] + text, described
+    first, _, rest = prompt.partition(" ")
+    if first in _PRONOUNS:
+        return f"a person {rest}".strip(), _PRONOUNS[first]
+    text = _YEARS_OLD.sub(lambda match: f"{_YEARS}{number(match[1]):g}", prompt, count=1)
+    words = text.replace("middle aged", "middle-aged").replace("very old", "very-old").split()[first in _ARTICLES :]
     said: dict[str, float] = {}
     kept: list[str] = []
-    words = words[article:]
     bare = [word.rstrip(",") for word in words]
     for index, word in enumerate(bare[: _LONGEST_SUBJECT + 1]):
         describes = word in _ADJECTIVES or word.startswith(_YEARS)
-        following = takewhile(lambda later: later not in _PAST_THE_SUBJECT, bare[index + 1 : index + 4])
-        goes_on = any(later in _NOUNS for later in following)
+        following = takewhile(_in_subject, bare[index + 1 : index + 4])
         if word.startswith(_YEARS):
             said["years"] = float(word.removeprefix(_YEARS))
-        if (word in _NOUNS or word.startswith(_YEARS)) and not (describes and goes_on):
-            noun = _NOUNS.get(word, Described())
-            rest = " ".join(words[index + 1 :])
+        if (word in _NOUNS or word.startswith(_YEARS)) and not (describes and any(w in _NOUNS for w in following)):
+            noun, rest = _NOUNS.get(word, Described()), " ".join(words[index + 1 :])
             if aged := _AGED.match(rest):
-                said["years"], rest = _years(aged[1]), rest[aged.end() :].strip()
-            if not said and noun == Described():
-                break
-            return " ".join(["a", *kept, "person", rest]).strip(), _combined(noun, said, bare[:index])
-        if word in _PAST_THE_SUBJECT or not (article or describes):
+                said["years"], rest = number(aged[1]) if aged[1] else min(int(aged[2]) + 5, 90), rest[aged.end() :]
+            if said or noun != Described():
+                return _about([*kept, "person"], rest), _combined(noun, said, bare[:index])
+            break
+        if not _in_subject(word):
+            if kept and word.endswith("s") and (roles := {key: said[key] for key in ("age", "gender") if key in said}):
+                return _about(kept, " ".join(words[index:])), Described(**roles)  # as in "an old soldier marches"
+            break
+        if not (first in _ARTICLES or describes or word in _MOODS):
             break
         if word in _ADJECTIVES:
             said |= {key: value for key, value in _ADJECTIVES[word]._asdict().items() if value is not None}
@@ -102,9 +112,20 @@ def split(prompt: str) -> tuple[str, Described]:
     return prompt, Described()
 
 
+def _in_subject(word: str) -> bool:
+    """A word in -s is taken for the verb."""
+    return word not in _PAST_THE_SUBJECT and not re.search("[^su]s$", word)
+
+
+def _about(subject: list[str], rest: str) -> str:
+    return " ".join(["a", *subject, *re.sub(rf"{_YEARS}([\d.]+)", r"\1 years old", rest).split()])
+
+
 def _combined(noun: Described, said: dict[str, float], adjectives: list[str]) -> Described:
-    if noun.age is not None and noun.age < 13 and {"young", "little", "small"} & set(adjectives):
-        said = {key: value for key, value in said.items() if key != "height"} | {"age": min(noun.age, 6)}
+    if noun.age is not None and noun.age < 18:  # an older boy is still a boy
+        said.pop("age", None)
+        if noun.age < 13 and {"young", "little", "small"} & set(adjectives):
+            said = {key: value for key, value in said.items() if key != "height"} | {"age": min(noun.age, 6)}
     if "years" in said:
         said["age"] = said.pop("years")
     return noun._replace(**said)

@@ -58,7 +58,10 @@ class Agent:
         self.model, self._key = model, os.environ.get(KEY_VARIABLE, "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise KinescoreError(f"{KEY_VARIABLE} holds a character that no key has")
-        self._client = openai.OpenAI(base_url=endpoint, api_key=self._key or "none", max_retries=RETRIES, timeout=120)
+        try:
+            self._client = openai.OpenAI(base_url=endpoint, api_key=self._key or "none", max_retries=RETRIES)
+        except Exception as error:  # the client passes on its transport's own exceptions
+            raise KinescoreError(f"cannot use the endpoint {checks.shown(endpoint)}: {error}") from None
 
     def label(self, captions: list[str], actions: list[Block]) -> dict[str, list[Block]]:
         """Part labels that last as long as their actions do. The times are ours, so a reply cannot misplace them."""

@@ -28,7 +28,7 @@ def annotate(corpus: Path, agent: Agent | None = None, jobs: int = 4) -> list[st
     clips = annotations.clip_files(corpus)
     if not clips:
         raise KinescoreError(f"there are no .bvh files in {corpus}")
-    written = annotations.written(corpus)
+    written = annotations.written(corpus, clips)
     pool = ThreadPoolExecutor(jobs)
     try:
         results = pool.map(lambda name: _label(clips[name], written.get(name, Annotation(name)), agent), clips)
@@ -39,11 +39,12 @@ def annotate(corpus: Path, agent: Agent | None = None, jobs: int = 4) -> list[st
 
 def _label(clip: Path, written: Annotation, agent: Agent | None) -> str:
     """Write one clip's file. Trouble with this clip alone is returned; trouble with the endpoint ends the run."""
-    path, source = annotations.labels_file(clip), _hash([digest(clip), written.captions, written.tracks.get("action")])
+    path = annotations.labels_file(clip)
+    source = {"clip": digest(clip), "written": _hash([written.captions, written.tracks.get("action")])}
     try:
         if path.exists():
             old = annotations.read_labels(path)
-            if old.get("source") == source and (agent is None or old.get("llm") == agent.model):
+            if source.items() <= old.items() and (agent is None or old.get("llm") == agent.model):
                 return ""
             if old.pop("checksum", None) != _hash(old):
                 return f"{path} is out of date, but has been edited; delete it to have it made again"
@@ -63,7 +64,7 @@ def _label(clip: Path, written: Annotation, agent: Agent | None) -> str:
     steps = [text for text, _ in groupby(action.text for action in actions)]
     labels = {
         "version": annotations.LABELS_VERSION,
-        "source": source,
+        **source,
         "llm": agent.model if agent else "",
         "captions": [", then ".join(steps)] if 0 < len(steps) <= STEPS_IN_A_CAPTION else [],
         "actions": _rows(actions, []),
@@ -79,10 +80,8 @@ def _hash(value: object) -> str:
 
 def _rows(found: list[Block], inferred: list[Block]) -> list[dict[str, Any]]:
     """One track. What was measured is kept, and what was inferred fills the time for which nothing was."""
-    purposeful = [block for block in found if block.text not in measured.AT_REST]
-    filled = [piece for block in inferred for piece in _outside(block, purposeful)]
-    rest = [piece for block in found if block.text in measured.AT_REST for piece in _outside(block, filled)]
-    rows = sorted([(block, "measured") for block in purposeful + rest] + [(block, "llm") for block in filled])
+    filled = [(piece, "llm") for block in inferred for piece in _outside(block, found)]
+    rows = sorted([(block, "measured") for block in found] + filled)
     return [{"start": round(b.start, 2), "end": round(b.end, 2), "text": b.text, "by": by} for b, by in rows]
 
 

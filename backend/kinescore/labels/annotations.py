@@ -1,5 +1,6 @@
 """A corpus's labels: the studio's own in annotations.jsonl, over those that `kinescore annotate` made."""
 
+import glob
 import math
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 from kinescore import checks
 from kinescore.body.attributes import GENDERS
 from kinescore.errors import KinescoreError
-from kinescore.files import read_text
+from kinescore.files import digest, read_text
 from kinescore.score import TRACKS, Block
 
 MAX_BYTES = 256 * 2**20
@@ -24,7 +25,6 @@ class Annotation:
     bad: list[tuple[float, float]] = field(default_factory=list)
     tags: list[str] = field(default_factory=list)
     gender: float | None = None
-    performer: str = ""
     split: str = "train"
 
     @property
@@ -37,8 +37,8 @@ def clip_files(corpus: Path) -> dict[str, Path]:
     """The BVH files by id. Hidden ones are no clips: macOS leaves one beside each file on a shared drive."""
     if not corpus.is_dir():
         raise KinescoreError(f"there is no folder {corpus}")
-    files = sorted(corpus.rglob("[!.]*.[bB][vV][hH]"))
-    return {file.relative_to(corpus).with_suffix("").as_posix(): file for file in files}
+    names = sorted(glob.glob("**/*.[bB][vV][hH]", root_dir=corpus, recursive=True))  # noqa: PTH207 (it follows links)
+    return {Path(name).with_suffix("").as_posix(): corpus / name for name in names}
 
 
 def labels_file(clip: Path) -> Path:
@@ -59,12 +59,14 @@ def read_labels(path: Path) -> dict[str, Any]:
 
 def read(corpus: Path) -> list[Annotation]:
     """Every labelled clip. Made labels fill in the captions, or a track, only where none were written."""
-    files, rows = clip_files(corpus), written(corpus)
-    if missing := [name for name in rows if name not in files]:
-        raise KinescoreError(f"annotations.jsonl names {checks.shown(missing[0])}, but {corpus} has no such .bvh file")
+    files = clip_files(corpus)
+    rows = written(corpus, files)
     for name, file in files.items():
         if labels_file(file).exists():
-            made, own = _parse(read_labels(labels_file(file)) | {"id": name}), rows.get(name, Annotation(name))
+            labels = read_labels(labels_file(file))
+            if labels.get("clip") != digest(file):
+                raise KinescoreError(f"{file} has changed since it was labelled; run kinescore annotate again")
+            made, own = _parse(labels | {"id": name}), rows.get(name, Annotation(name))
             tracks = {track: own.tracks.get(track) or made.tracks.get(track, []) for track in TRACKS}
             rows[name] = replace(own, captions=own.captions or made.captions, tracks=tracks)
         elif name in rows and not rows[name].captions and not any(rows[name].tracks.values()):
@@ -74,7 +76,7 @@ def read(corpus: Path) -> list[Annotation]:
     return list(rows.values())
 
 
-def written(corpus: Path) -> dict[str, Annotation]:
+def written(corpus: Path, files: dict[str, Path]) -> dict[str, Annotation]:
     path = corpus / "annotations.jsonl"
     if not path.exists():
         return {}
@@ -84,6 +86,8 @@ def written(corpus: Path) -> dict[str, Annotation]:
             continue
         try:
             annotation = _parse(checks.parse_json(line))
+            if annotation.id not in files:
+                raise KinescoreError(f"there is no file {checks.shown(annotation.id + '.bvh')} in the folder")
             if annotations.setdefault(annotation.id, annotation) is not annotation:
                 raise KinescoreError(f"the id {checks.shown(annotation.id)} is on an earlier line too")
         except KinescoreError as error:
@@ -109,7 +113,6 @@ def _parse(value: object) -> Annotation:
         bad=[_span("bad", checks.sequence("a bad span", span)) for span in checks.sequence("bad", row.get("bad", []))],
         tags=tags,
         gender=GENDERS.get(gender),
-        performer=checks.string("performer", row.get("performer", "")),
         split=_choice("split", row.get("split", "train"), SPLITS),
     )
 

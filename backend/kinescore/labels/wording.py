@@ -26,7 +26,7 @@ def without_subject(text: str) -> str:
 @cache
 def _table(pattern: str = "paraphrases/*.tsv") -> dict[str, list[str]]:
     """Each line is a key and its texts. A key that names a side serves the other side too."""
-    table = defaultdict(list)
+    table: dict[str, list[str]] = defaultdict(list)
     for file in sorted(Path(__file__).parent.glob(pattern)):
         for key, *texts in (line.split("\t") for line in file.read_text(encoding="utf-8").splitlines()):
             table[key] += texts

@@ -58,8 +58,9 @@ class Motion:
 
     def on(self, skeleton: Skeleton) -> "Motion":
         """The same rotations on another body, whose travel is scaled by its legs."""
-        root = (self.root - self.skeleton.offsets[0]) * (skeleton.leg / self.skeleton.leg) + skeleton.offsets[0]
-        return replace(self, skeleton=skeleton, root=root)
+        start = self.root[0] * (1, 0, 1)
+        travel = (self.root - start - self.skeleton.offsets[0]) * (skeleton.leg / self.skeleton.leg)
+        return replace(self, skeleton=skeleton, root=start + skeleton.offsets[0] + travel)
 
     def resampled(self, fps: float, frames: int | None = None) -> "Motion":
         """The motion at another rate, by cubic splines. Frames past its end hold the last pose."""

@@ -32,7 +32,7 @@ class Repertoire:
 
     names: Array
     parts: Array
-    """The track of each, without its side."""
+    """The track of each, without its side, or "caption"."""
     meanings: Array
     """[K, TEXT]: the mean over each label's wordings."""
     seconds: Array

@@ -58,6 +58,7 @@ class Take:
         formats.check_target(Path(path), force)
         write_bytes(Path(path), formats.encode(self.motion, Path(path), self.person.attributes))
 
-    def save_preview(self, path: str | PathLike[str]) -> None:
+    def save_preview(self, path: str | PathLike[str], force: bool = False) -> None:
         """Write an animated .gif, or a .png contact sheet."""
-        write_bytes(Path(path), preview.encode(self.motion, formats.suffix_of(Path(path), preview.SUFFIXES)))
+        formats.check_target(Path(path), force, preview.SUFFIXES)
+        write_bytes(Path(path), preview.encode(self.motion, Path(path).suffix.lower()))

@@ -42,8 +42,7 @@ def catalogue(scenes: list[Scene], encoder: TextEncoder) -> Repertoire:
 
 def _performances(scene: Scene) -> Iterator[tuple[str, str, Array]]:
     """The part, the label and the features of each labelled span."""
-    if not scene.written["action"]:  # then its captions are all that names what it shows
-        yield from (("action", focus.captions[0], scene.frames) for focus in scene.foci if focus.captions)
+    yield from (("caption", focus.captions[0], scene.frames) for focus in scene.foci if focus.kind == "caption")
     for tracks in (scene.written, scene.measured):
         for track, blocks in tracks.items():
             for block in blocks:
@@ -62,8 +61,10 @@ def _wordings(part: str, label: str) -> list[str]:
 
 
 def _verbs(keys: list[tuple[str, str]]) -> frozenset[str]:
-    """A word in -s that follows a subject is a verb, and so is what it was made from."""
-    said = (text for part, label in keys if part == "action" for text in wording.of_action(label))
+    """Words in -s that follow a subject, the first words of labels with no paraphrase, and the stems of both."""
+    actions = [wording.of_action(label) for part, label in keys if part == "action"]
+    said = (text for texts in actions for text in texts)
     verbs = {rest.split()[0] for text in said if (rest := wording.without_subject(text)) != text}
     verbs = {verb for verb in verbs if verb.endswith("s")}
+    verbs |= {f"{word}s" for texts in actions if len(texts) == 1 for word in texts[0].split()[:1]}
     return frozenset(verbs | {re.sub(r"(?<=[hsxo])es$|s$", "", re.sub("ies$", "ys", verb)) for verb in verbs})

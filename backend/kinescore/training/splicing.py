@@ -117,7 +117,7 @@ def restaged(scenes: list[Scene], random: np.random.Generator) -> Iterator[Scene
                 else:
                     still = norm(np.ptp(features.travel(frames)[1], axis=0)) < 1
                     calm = np.ptp(frames[:, features.TURN].cumsum()) < 2 and frames[:, features.HEIGHT].min() > 0.72
-                    plain, base, text = still and calm, "stand", block.text
+                    plain, base, text = bool(still and calm), "stand", block.text
                 if plain:
                     found = {name: within(blocks, start, end) for name, blocks in scene.measured.items()}
                     early, late = random.uniform(0, (0.6, 1.5)) * (base == "stand")

@@ -1,5 +1,6 @@
 """From a corpus to a model: the codec, then the generator."""
 
+import hashlib
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ import safetensors.numpy
 import torch
 from tqdm import tqdm
 
+from kinescore.errors import KinescoreError
 from kinescore.files import digest, write_bytes
 from kinescore.nets import store
 from kinescore.nets.codec import Codec, CodecSize
@@ -38,6 +40,7 @@ def train(
     run = Run(out / "work", choose_device(device), compiled)
     encoder = TextEncoder(text_encoder)
     splits, corpus_hash = corpus.load(corpus_folder, run.folder)
+    _claim(out, splits["train"])
 
     torch.manual_seed(0)
     codec_task = CodecTask(run, splits, CodecSize(), Decoupling())
@@ -59,6 +62,15 @@ def train(
     catalogue(_captured(splits["train"], np.random.default_rng(0)), encoder).save(out)
     store.save(codec, out, steps=steps)
     store.save(generator, out, steps=generator_steps, codec=codec_hash)
+
+
+def _claim(out: Path, clips: list[Clip]) -> None:
+    """A run is resumed only on the corpus that it began on, and never replaces another corpus's model."""
+    note, ours = out / "corpus.sha256", hashlib.sha256(str([(c.labels, len(c)) for c in clips]).encode()).hexdigest()
+    begun = any(out.glob("*.safetensors")) or any(out.glob("work/*.checkpoint.safetensors"))
+    if begun and not (note.exists() and note.read_bytes() == ours.encode()):
+        raise KinescoreError(f"{out} holds a model of other clips or labels; name another folder with --out")
+    write_bytes(note, ours.encode())
 
 
 def _captured(clips: list[Clip], random: np.random.Generator) -> list[scenes.Scene]:
