@@ -32,6 +32,7 @@ def words(score):
         ("run for 3 seconds and jump for two seconds", {"action": ["run", "jump"]}),
         ("a tired man finally stands up", {}),
         ("Mr. Smith walks forward. He is very tired.", {}),
+        ("a person walks forward and turns left", {}),
         ("crawl on hands and knees", {}),
         ("jump up and down", {}),
         ("a person, tired and sad, walks slowly and carefully", {}),

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from kinescore.api import Kinescore
     from kinescore.pipeline.take import Take
 
-CODEC_STEPS, GENERATOR_STEPS = 6000, 14000
+CODEC_STEPS, GENERATOR_STEPS = 6000, 13500
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

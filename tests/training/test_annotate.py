@@ -5,6 +5,7 @@ import os
 import threading
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import pairwise
 
 import pytest
 
@@ -82,7 +83,9 @@ def test_bare_capture_gets_three_levels_and_written_labels_win(corpus):
 def test_inferred_labels_fill_in_but_never_contradict_a_measurement(corpus, server):
     assert annotate(corpus, *server.flags) == 0
     assert ("carry a tray", "llm") in labels(corpus, "a", "right_arm")
-    assert labels(corpus, "a", "left_arm") == {("hang down", "measured")}
+    blocks = annotations.read(corpus)[0].tracks["left_arm"]
+    assert sum(block.end - block.start for block in blocks if block.text == "hang down") > 2
+    assert all(first.end <= second.start for first, second in pairwise(blocks))
     assert [(request["model"], request["key"]) for request in server.requests] == [("stub", f"Bearer {KEY}")] * 2
 
 

@@ -1,6 +1,7 @@
 """Training for a few steps on a tiny corpus, which the shipped model makes."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,14 +9,16 @@ import torch
 
 from kinescore import Kinescore, cli
 from kinescore.body.manner import Manner
+from kinescore.motion import features
 from kinescore.nets.codec import CodecSize, ResidualQuantiser
 from kinescore.nets.shapes import LATENT
 from kinescore.pipeline.text import TextEncoder
-from kinescore.training import corpus, loop, scenes, splicing
+from kinescore.score import Block
+from kinescore.training import corpus, loop, pacing, scenes, splicing
 from kinescore.training.codec_task import CodecTask, Decoupling
 from kinescore.training.gathering import gather
 from kinescore.training.warp import warp
-from support import lean, skate, speed
+from support import cadence, lean, skate, speed
 
 SMALL = CodecSize(width=32, encoder_blocks=1, decoder_blocks=1, levels=2, codes=16)
 CLIPS = {
@@ -56,6 +59,14 @@ def test_a_warp_does_what_its_manner_says(walk):
     assert speed(warped) == pytest.approx(0.8 * speed(motion), rel=0.04)
     assert lean(warped) - lean(motion) == pytest.approx(9, abs=3)
     assert np.median(skate(warped)) < 0.05
+
+
+def test_a_dawdle_is_brought_up_to_an_ordinary_pace(walk):
+    frames = features.from_motion(replace(walk.motion, fps=25).resampled(20))
+    scene = scenes.Scene(frames, np.array(Manner()), {"action": [Block(0, 4.5, "walk forward")]}, {})
+    (paced,) = pacing.paced([scene], np.random.default_rng(0))
+    assert cadence(features.to_motion(paced.frames)) == pytest.approx(110, abs=6)
+    assert min(focus.weight for focus in paced.foci) > 3 * scenes.pace_weight(scene, scene.written["action"][0])
 
 
 def test_the_quantiser_learns_its_points():

@@ -19,6 +19,11 @@ MARGIN = 0.6  # seconds of a neighbouring action that a crop may take in
 THEN = (", then ", " and ", " and then ", " then ")
 SPEEDS = (0.88, 1.13)
 PLAIN_WALK = re.compile(r"walk( forward| straight( ahead)?)?")
+_PACES = {
+    PLAIN_WALK: (110.0, 1.42),
+    re.compile(r"walk (forward )?(fast|quickly|briskly)"): (128.0, 1.55),
+    re.compile(r"walk (in a circle|curving|in a curve)(( to the)? (left|right))?"): (106.0, 1.2),
+}
 _IDLE = re.compile(
     r"(stand|sit|lie|kneel)( (on|at|in|with|holding|still|face|crouched)\b.*)?|stay .*|hold an? .*(stance|pose)"
     r"|stand up straight|straighten up|lower the arms( and stand)?"
@@ -126,9 +131,15 @@ def _room(scene: Scene, actions: list[Block], first: int, last: int) -> tuple[fl
     return max(start, 0), min(end, scene.seconds)
 
 
+def pace_of(label: str) -> tuple[float, float] | None:
+    """The steps a minute and the stride that a label means, if it is of an ordinary walk."""
+    return next((pace for pattern, pace in _PACES.items() if pattern.fullmatch(label)), None)
+
+
 def pace_weight(scene: Scene, action: Block) -> float:
-    """People dawdle on a small capture stage. A plain "walk" is learnt from those nearest to an ordinary pace."""
-    if not PLAIN_WALK.fullmatch(action.text):
+    """An ordinary walk is learnt from the performances that are nearest to its pace."""
+    if not (pace := pace_of(action.text)):
         return 1.0
-    speed = np.median(scene.frames[int(action.start * FPS) : int(action.end * FPS), features.STEP][:, 1]) * FPS
-    return float(0.03 + 14 * np.exp(-(((speed - 1.35) / 0.22) ** 2)))
+    steps = scene.frames[int(action.start * FPS) : int(action.end * FPS), features.STEP]
+    speed = np.median(np.hypot(*steps.T)) * FPS
+    return float(0.02 + 4 * np.exp(-(((speed - np.prod(pace) / 120) / 0.15) ** 2)))

@@ -15,7 +15,7 @@ from kinescore.nets.codec import Codec, CodecSize
 from kinescore.nets.generator import Generator, GeneratorSize
 from kinescore.nets.runtime import choose_device
 from kinescore.pipeline.text import TextEncoder
-from kinescore.training import corpus, scenes, splicing
+from kinescore.training import corpus, pacing, scenes, splicing
 from kinescore.training.catalogue import catalogue
 from kinescore.training.codec_task import CodecTask, Decoupling
 from kinescore.training.corpus import Clip
@@ -83,8 +83,9 @@ def _examples(cache: Path, clips: list[Clip], codec: Codec, encoder: TextEncoder
         real = _captured(clips, random)
         count = int(SPLICES_PER_CLIP * len(clips))
         every = [*real, *(scenes.varied(scene, random) for scene in tqdm(real, "varying", unit="clip"))]
-        every += tqdm(splicing.spliced(real, count, random), "splicing", count, unit="clip")
-        every += splicing.restaged(real, random)
+        walks = list(pacing.paced(real, random))
+        every += tqdm(splicing.spliced(real + walks, count, random), "splicing", count, unit="clip")
+        every += [*walks, *splicing.restaged(real + walks, random)]
         examples = gather([*every, *(scene.mirrored() for scene in every)], codec, encoder)
         write_bytes(cache, safetensors.numpy.save(vars(examples)))
     return Examples(**safetensors.numpy.load_file(cache))
