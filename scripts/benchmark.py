@@ -9,13 +9,14 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import headless
 from kinescore import Kinescore
 
 DURATIONS = (2, 6, 60)
 TRACKS = {name: [{"start": 2, "end": 5, "text": "swing"}] for name in ("head", "left_arm", "right_leg")}
-_PROMPTS = (f"a person walks {count} steps and turns left" for count in itertools.count())  # none is ever cached
+_PROMPTS = (f"a person walks past {count} trees" for count in itertools.count())  # none is ever cached
 
 
 def timed(name: str, action: Callable[[], object], repeats: int = 21) -> None:
@@ -41,23 +42,19 @@ def api() -> None:
     for age in (7, 30, 87):
         clip(f"6 s, age {age}", duration=6, attributes={"age": age})
     timed("API, restyle 6 s", lambda: model.restyle(take, {"age": 87}).motion)
+    steps = "{}, then sit down and wave"
+    timed("API, 6 s, three steps", lambda: model.generate(steps.format(next(_PROMPTS)), duration=6).motion)
+    with mock.patch("kinescore.nets.runtime.quick_in_bfloat16", return_value=False):
+        model = Kinescore()
+    clip("6 s, in float32 as on a CPU without bfloat16", duration=6)
 
 
 def command_line() -> None:
     with tempfile.TemporaryDirectory() as folder:
 
         def run(name: str, clips: int, duration: int) -> None:
-            prompts = itertools.islice(_PROMPTS, clips)
-            command = [
-                sys.executable,
-                "-m",
-                "kinescore",
-                "generate",
-                *prompts,
-                f"--duration={duration}",
-                "--out",
-                folder,
-            ]
+            flags = [f"--duration={duration}", f"--out={folder}"]
+            command = [sys.executable, "-m", "kinescore", "generate", *itertools.islice(_PROMPTS, clips), *flags]
             timed(f"Command line, {name}", lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL), 3)
 
         run("one 6 s clip, start-up included", 1, 6)

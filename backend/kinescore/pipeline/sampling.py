@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 TIMES = np.linspace(0, 1, 9) ** 1.5
 """The steps are shortest near the noise, where the action is decided."""
-GUIDANCE = 3.0
-GUIDED_UNTIL = 0.6
+GUIDANCE = 4.0
+GUIDED_UNTIL = 0.45
 """Later steps only add detail, which guidance would exaggerate into jitter."""
 
 
