@@ -5,7 +5,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
+import timeit
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -15,38 +15,41 @@ import headless
 from kinescore import Kinescore
 
 DURATIONS = (2, 6, 60)
-TRACKS = {name: [{"start": 2, "end": 5, "text": "swing"}] for name in ("head", "left_arm", "right_leg")}
+PARTS = {"head": "look left", "left_arm": "wave", "right_leg": "kick"}
+TRACKS = {track: [{"start": 2, "end": 5, "text": text}] for track, text in PARTS.items()}
 _PROMPTS = (f"a person walks past {count} trees" for count in itertools.count())  # none is ever cached
 
 
 def timed(name: str, action: Callable[[], object], repeats: int = 21) -> None:
-    seconds = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        action()
-        seconds.append(time.perf_counter() - start)
-    print(f"| {name} | {1000 * statistics.median(seconds):.0f} ms |", flush=True)
+    side_by_side({name: action}, repeats)
+
+
+def side_by_side(actions: dict[str, Callable[[], object]], repeats: int) -> None:
+    """They take turns, so that a drift in the machine's speed falls on all alike."""
+    rounds = [[timeit.timeit(action, number=1) for action in actions.values()] for _ in range(repeats)]
+    for name, seconds in zip(actions, zip(*rounds, strict=True), strict=True):
+        print(f"| {name} | {1000 * statistics.median(seconds):.0f} ms |", flush=True)
 
 
 def api() -> None:
     model = Kinescore()
     take = model.generate("warm up", duration=6)
 
-    def clip(name: str, **score: Any) -> None:
-        timed(f"API, {name}", lambda: model.generate(next(_PROMPTS), **score).motion)
+    def clip(**score: Any) -> Callable[[], object]:
+        return lambda: model.generate(next(_PROMPTS), **score).motion
 
     print(f"| On {model.device} | Median |")
-    for duration in DURATIONS:
-        clip(f"{duration} s", duration=duration)
-    clip("6 s, three part tracks", duration=6, tracks=TRACKS)
-    for age in (7, 30, 87):
-        clip(f"6 s, age {age}", duration=6, attributes={"age": age})
+    ages = {f"API, 6 s, age {age}": clip(duration=6, attributes={"age": age}) for age in (7, 30, 87)}
+    side_by_side({"API, 6 s": clip(duration=6), **ages}, 61)
+    for duration in (2, 60):
+        timed(f"API, {duration} s", clip(duration=duration))
+    timed("API, 6 s, three part tracks", clip(duration=6, tracks=TRACKS))
     timed("API, restyle 6 s", lambda: model.restyle(take, {"age": 87}).motion)
     steps = "{}, then sit down and wave"
     timed("API, 6 s, three steps", lambda: model.generate(steps.format(next(_PROMPTS)), duration=6).motion)
     with mock.patch("kinescore.nets.runtime.quick_in_bfloat16", return_value=False):
         model = Kinescore()
-    clip("6 s, in float32 as on a CPU without bfloat16", duration=6)
+    timed("API, 6 s, in float32 as on a CPU without bfloat16", clip(duration=6))
 
 
 def command_line() -> None:

@@ -50,7 +50,7 @@ def people(bpy: Any, prompt: str, path: Path) -> None:
         bpy.context.scene.cursor.location = 0.8 * place, 0.8 * place, 0
         rigs.append(headless.add_character(bpy, prompt, duration=4, seed=1, age=age, gender=gender))
         bpy.ops.kinescore.generate()
-    stage.follow(bpy, rigs, (8, -5.5, 1.1), lens=56)
+    stage.follow(bpy, rigs, (8, -5.5, 1.1), lens=50)
     if path.suffix == ".gif":
         stage.save_gif(bpy, path)
     else:

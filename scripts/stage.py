@@ -29,7 +29,7 @@ def dress(bpy: Any, size: tuple[int, int]) -> None:
     scene.render.engine, scene.view_settings.view_transform = "BLENDER_WORKBENCH", "Standard"
     scene.render.resolution_x, scene.render.resolution_y = size
     scene.render.dither_intensity, scene.display.render_aa = 0, "5"
-    scene.display.light_direction = 0.35, -0.45, 0.82
+    scene.display.light_direction = 0.3, 0.85, 0.45  # this one has Y up
     shading = scene.display.shading
     shading.show_shadows, shading.shadow_intensity, shading.studio_light = True, 0.3, "paint.sl"
 

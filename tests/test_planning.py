@@ -96,6 +96,10 @@ def test_an_unknown_action_is_reported_with_known_ones(model, caplog):
     assert [model.generate(known, duration=1).unfamiliar for known in nearest] == [()] * 3
 
 
+def test_scenery_does_not_make_an_action_unknown(model):
+    assert not model.generate("a person walks past 12 trees", duration=1).unfamiliar
+
+
 def test_a_prompt_is_judged_by_its_own_track(model):
     block = [{"start": 0, "end": 2, "text": "jog forward"}]
     assert not model.generate({"tracks": {"action": block}}).unfamiliar

@@ -66,7 +66,8 @@ def test_a_dawdle_is_brought_up_to_an_ordinary_pace(walk):
     scene = scenes.Scene(frames, np.array(Manner()), {"action": [Block(0, 4.5, "walk forward")]}, {})
     (paced,) = pacing.paced([scene], np.random.default_rng(0))
     assert cadence(features.to_motion(paced.frames)) == pytest.approx(110, abs=6)
-    assert min(focus.weight for focus in paced.foci) > 3 * scenes.pace_weight(scene, scene.written["action"][0])
+    assert [focus.kind for focus in paced.foci[:2]] == ["action", "basic"]
+    assert speed(features.to_motion(paced.frames)) > 1.08 * speed(features.to_motion(frames))
 
 
 def test_the_quantiser_learns_its_points():

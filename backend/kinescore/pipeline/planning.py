@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ LEARNT_WHOLE = 0.86
 ALONE, IN_SEQUENCE = (3, 8), (2, 5)  # the least and the most seconds that an action is given
 SUGGESTIONS = 3
 _LOOKS = re.compile(r"look|glanc|gaz|nod|\w+ (the|his|her|their) head")
+_SCENERY = re.compile(r" (past|through|across|along|towards?|into|near|beside|(around|in|to) the) .*", re.I)
 _BOTH = re.compile(r"\b(both|arms|hands)\b", re.I)
 
 
@@ -33,7 +35,9 @@ class Unfamiliar(NamedTuple):
 
 class Planner:
     def __init__(self, repertoire: Repertoire, tokens: Callable[[str], Array]) -> None:
-        self._known, self._meaning = repertoire, lambda text: meaning(tokens(text))
+        self._known = repertoire
+        nearest = lru_cache(1024)(lambda bare, part: repertoire.nearest(meaning(tokens(bare)), part))
+        self._nearest: Callable[[str, str], tuple[Array, Array]] = lambda text, part: nearest(sentence.bare(text), part)
 
     def plan(self, score: Score) -> Score:
         """The score with a duration, and with blocks for its sentence's steps unless it has an action track."""
@@ -56,16 +60,13 @@ class Planner:
             prompts |= {(b.text, "" if track == "action" else part_of(track)) for b in blocks}
         found = {}
         for text, part in sorted(prompts):
-            if self._fit(text, part) < FAMILIAR:
+            if self._fit(text, part) < FAMILIAR and self._fit(_SCENERY.sub("", text), part) < FAMILIAR + 0.15:
                 names: dict[frozenset[str], str] = {}
                 for name in self._known.names[self._nearest(text, part or "action")[0]]:
                     names.setdefault(frozenset({name, wording.mirrored(name)}), name)
                 said = Step(text, False).action
                 found[said] = Unfamiliar(said, list(names.values())[:SUGGESTIONS])
         return list(found.values())
-
-    def _nearest(self, text: str, part: str) -> tuple[Array, Array]:
-        return self._known.nearest(self._meaning(sentence.bare(text)), part)
 
     def _fit(self, text: str, part: str) -> float:
         return float(self._nearest(text, part)[1][0])

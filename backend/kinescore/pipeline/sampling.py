@@ -17,7 +17,7 @@ TIMES = np.linspace(0, 1, 9) ** 1.5
 """The steps are shortest near the noise, where the action is decided."""
 GUIDANCE = 4.0
 GUIDED_UNTIL = 0.45
-"""Later steps only add detail, which guidance would exaggerate into jitter."""
+"""Later steps only add detail, on which the text has no effect."""
 
 
 def sample(
