@@ -29,7 +29,7 @@ class Annotation:
 
     @property
     def source(self) -> str:
-        """The studio or the session: the first folder of the clip's path."""
+        """The studio or the shoot: the first folder of the clip's path."""
         return self.id.partition("/")[0] if "/" in self.id else ""
 
 
