@@ -17,7 +17,7 @@ _FIXED: Any = {"options": set()}  # a score is not animated
 def adopt(block: Any, context: Any = None) -> None:
     """Once the artist touches a block that was made from the sentence, or its track, they are all the artist's."""
     blocks = block.id_data.kinescore.blocks
-    if block.planned or any(other.planned and other.track == block.track for other in blocks):
+    if any(other.planned and other.track == block.track for other in blocks):
         for other in blocks:
             other.planned = False
 
@@ -58,8 +58,8 @@ class ScoreProperties(bpy.types.PropertyGroup):
         update=lambda self, context: backend.warm_up(),
         **_FIXED,
     )
-    # Soft limits only: Blender would clamp a script's value to a hard one in silence, where the backend refuses it.
     use_duration: _switch("duration")
+    # Soft limits only: Blender would clamp a script's value to a hard one in silence, where the backend refuses it.
     duration: _optional(
         "duration",
         description="The take's length, from 0.5 to 60 seconds",

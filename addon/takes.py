@@ -53,13 +53,14 @@ def bake(rig: Any, reply: Message, first_frame: int) -> Any:
     animation = rig.animation_data_create()
     previous = animation.action
     animation.action, animation.action_slot = action, slot
-    if previous is not None and _is_spare_copy(previous, action):
+    untouched = is_untouched(previous)
+    if untouched and _is_spare_copy(previous, action):
         name = previous.name
         bpy.data.actions.remove(previous)
         action.name = name
     elif previous is not None and previous.is_editable:
         previous.use_fake_user = True
-        if not is_untouched(previous):
+        if not untouched:
             rig[KEPT_KEY] = previous
     return action
 
@@ -67,9 +68,8 @@ def bake(rig: Any, reply: Message, first_frame: int) -> Any:
 def _is_spare_copy(old: Any, new: Any) -> bool:
     """Pressing Generate twice leaves one take, not two that are the same."""
     unused = old.users == old.use_fake_user and not old.asset_data and not old.pose_markers
-    if not unused or not is_untouched(old):
-        return False
-    if len({json.dumps((record(action) or {}) | {"checksum": 0}) for action in (old, new)}) > 1:
+    old_record, new_record = (json.loads(action[RECORD_KEY]) | {"checksum": 0} for action in (old, new))
+    if not unused or old_record != new_record:
         return False
     first, second = (np.concatenate([_keys(curve) for curve in _curves(action)]) for action in (old, new))
     return first.shape == second.shape and np.allclose(first, second, rtol=0, atol=1e-4)

@@ -65,3 +65,8 @@ def string(name: str, value: object) -> str:
     if not isinstance(value, str):
         raise KinescoreError(f"{name} must be text in quotes, not {shown(value)}")
     return value.encode(errors="replace").decode()  # JSON and command lines can both carry half a character
+
+
+def words(name: str, value: object) -> str:
+    """Text in lower case, with single spaces."""
+    return " ".join(string(name, value).lower().split())

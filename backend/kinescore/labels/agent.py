@@ -109,8 +109,7 @@ def _question(about: str, action: str) -> dict[str, str]:
 def _parse(reply: str) -> dict[str, str]:
     """A server that does not enforce the schema may wrap the object in prose or in a code fence."""
     given = checks.mapping("the reply", checks.parse_json(reply[reply.find("{") : reply.rfind("}") + 1]), PARTS)
-    said = {part: checks.string(part, given.get(part, UNKNOWN)) for part in PARTS}
-    labels = {part: " ".join(text.lower().split()).strip(".") for part, text in said.items()}
+    labels = {part: checks.words(part, given.get(part, UNKNOWN)).strip(".") for part in PARTS}
     for part, label in labels.items():
         if len(label) > LONGEST_LABEL or (label and not any(character.isalpha() for character in label)):
             raise KinescoreError(f"{part} must be a few words or {UNKNOWN}, not {checks.shown(label)}")

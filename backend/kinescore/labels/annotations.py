@@ -103,7 +103,7 @@ def _parse(value: object) -> Annotation:
         for track, blocks in {"action": row.get("actions", []), **parts}.items()
     }
     captions, tags = (
-        [_words(key, text) for text in checks.sequence(key, row.get(key, []))] for key in ("captions", "tags")
+        [checks.words(key, text) for text in checks.sequence(key, row.get(key, []))] for key in ("captions", "tags")
     )
     gender = _choice("gender", row["gender"], tuple(GENDERS)) if "gender" in row else ""
     return Annotation(
@@ -117,12 +117,8 @@ def _parse(value: object) -> Annotation:
     )
 
 
-def _words(name: str, value: object) -> str:
-    return " ".join(checks.string(name, value).lower().split())
-
-
 def _choice(name: str, value: object, choices: tuple[str, ...]) -> str:
-    if (word := _words(name, value)) not in choices:
+    if (word := checks.words(name, value)) not in choices:
         raise KinescoreError(f"{name} must be one of {', '.join(choices)}, not {checks.shown(value)}")
     return word
 
@@ -136,4 +132,6 @@ def _span(name: str, times: list[object]) -> tuple[float, float]:
 
 def _block(track: str, value: object) -> Block:
     block = checks.mapping(f"a label of {track}", value)
-    return Block(*_span(track, [block.get("start"), block.get("end")]), _words(f"a text in {track}", block.get("text")))
+    return Block(
+        *_span(track, [block.get("start"), block.get("end")]), checks.words(f"a text in {track}", block.get("text"))
+    )

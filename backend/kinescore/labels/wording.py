@@ -8,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from kinescore.motion.skeleton import without_side
+
 _SIDES = {"left": "right", "clockwise": "counterclockwise"}
 _SIDES |= {second: first for first, second in _SIDES.items()} | {"anticlockwise": "clockwise"}
 _SIDE = re.compile(rf"\b({'|'.join(_SIDES)})(?=(?:wards?)?\b)")
@@ -63,7 +65,7 @@ def on_track(track: str, label: str) -> list[str]:
     if track == "action":
         own, general = of_action(label), [text for basic in basics_of(label) for text in of_action(basic)]
         return own * (1 + len(general) // (2 * len(own))) + general
-    kind = track.rpartition("_")[2]
+    kind = without_side(track)
     neutral = _table().get(f"{kind}: {label}", [])
     return [label] * (1 + len(neutral) // 4) + neutral + (of_part(track, label)[::3] if kind != track else [])
 

@@ -13,7 +13,7 @@ from kinescore.files import read_text
 from kinescore.motion import humanoid
 from kinescore.motion.kinematics import Motion
 from kinescore.motion.rotations import flat, norm, rotate
-from kinescore.motion.skeleton import ANKLES, HIPS, KNEES, NAMES, PARENTS, STANDARD, Array, pair
+from kinescore.motion.skeleton import ANKLES, HIPS, KNEES, NAMES, PARENTS, STANDARD, Array, pair, without_side
 
 MAX_BYTES = 128 * 2**20
 MAX_JOINTS = 1000
@@ -173,7 +173,7 @@ def encode(motion: Motion) -> bytes:
 
 def _tip(joint: int, offset: Array) -> Array:
     """Where a last bone ends: the crown, the tip of the toes, or the fingertips."""
-    return offset * {"head": (0, 2.2, 0), "foot": (0, 0, 0.55), "hand": (1, 0, 0)}[NAMES[joint].rpartition("_")[2]]
+    return offset * {"head": (0, 2.2, 0), "foot": (0, 0, 0.55), "hand": (1, 0, 0)}[without_side(NAMES[joint])]
 
 
 def _continuous_eulers(rotations: Array) -> Array:

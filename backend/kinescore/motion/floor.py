@@ -5,7 +5,7 @@ from scipy.ndimage import grey_opening, maximum_filter1d
 
 from kinescore.motion.kinematics import Motion, smooth
 from kinescore.motion.rotations import Y, norm, rotate
-from kinescore.motion.skeleton import ANKLES, NAMES, TOES, Array
+from kinescore.motion.skeleton import ANKLES, NAMES, TOES, Array, without_side
 
 # Lengths and speeds are for the standard body, and scale with the legs.
 LONGEST_FLIGHT = 0.9  # seconds
@@ -15,7 +15,7 @@ CONTACT_SPEED_SHARE = 0.15
 HEEL_BEHIND_ANKLE = 0.04
 _FLESH = {"pelvis": 0.09, "hip": 0.08, "knee": 0.05, "ankle": 0.04, "foot": 0.015, "shoulder": 0.05}
 _FLESH |= {"elbow": 0.035, "wrist": 0.02, "hand": 0.01}
-FLESH = np.array([_FLESH.get(name.rpartition("_")[2], 0.07) for name in NAMES])
+FLESH = np.array([_FLESH.get(without_side(name), 0.07) for name in NAMES])
 """How far above the floor each joint stays when that part of the body rests on it."""
 _BODY = [joint for joint in range(len(NAMES)) if joint not in ANKLES + TOES]
 

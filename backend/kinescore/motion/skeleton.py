@@ -28,6 +28,11 @@ def other_side(name: str) -> str:
     return {"left": f"right_{rest}", "right": f"left_{rest}"}.get(side, name)
 
 
+def without_side(name: str) -> str:
+    """The kind of a joint or a track, such as "knee" or "arm"."""
+    return name.rpartition("_")[2]
+
+
 HIPS, KNEES, ANKLES, TOES = (pair(name) for name in ("hip", "knee", "ankle", "foot"))
 MIRROR = [JOINT[other_side(name)] for name in NAMES]
 

@@ -10,10 +10,11 @@ import numpy as np
 
 from kinescore.errors import KinescoreError
 from kinescore.labels import wording
-from kinescore.motion.skeleton import Array
+from kinescore.motion.skeleton import Array, without_side
 from kinescore.pipeline import sentence
-from kinescore.pipeline.repertoire import Repertoire, meaning, part_of
+from kinescore.pipeline.repertoire import Repertoire
 from kinescore.pipeline.sentence import SIDE, Step
+from kinescore.pipeline.text import meaning
 from kinescore.score import DURATIONS, SHORTEST_BLOCK, Score
 
 FAMILIAR = 0.56
@@ -57,7 +58,7 @@ class Planner:
         """Each prompt, or step of the sentence, that is far from all that was learnt for its track."""
         prompts = {(step.text, "") for step in self.steps(score.text)}
         for track, blocks in score.tracks.items():
-            prompts |= {(b.text, "" if track == "action" else part_of(track)) for b in blocks}
+            prompts |= {(b.text, "" if track == "action" else without_side(track)) for b in blocks}
         found = {}
         for text, part in sorted(prompts):
             if self._fit(text, part) < FAMILIAR and self._fit(_SCENERY.sub("", text), part) < FAMILIAR + 0.15:

@@ -9,6 +9,7 @@ import onnxruntime
 from tokenizers import Tokenizer
 
 from kinescore.errors import KinescoreError
+from kinescore.motion.rotations import unit
 from kinescore.motion.skeleton import Array
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
@@ -27,6 +28,11 @@ def _from_hub(name: str) -> Path:
             f"cannot download the text encoder {REPOSITORY} ({type(error).__name__}). Go online once, or name a "
             f"text encoder folder that holds its {' and '.join(FILES)}"
         ) from None
+
+
+def meaning(tokens: Array) -> Array:
+    """One unit vector for a text, from its tokens."""
+    return unit(tokens.mean(0, dtype=np.float32))
 
 
 class TextEncoder:
@@ -58,5 +64,4 @@ class TextEncoder:
 
     def signature(self) -> Array:
         """A unit vector by which a model knows the encoder that it was trained with."""
-        vector = self(["a person walks forward"])[0].mean(0)
-        return vector / np.linalg.norm(vector)
+        return meaning(self(["a person walks forward"])[0])

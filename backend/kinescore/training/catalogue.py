@@ -11,9 +11,9 @@ from kinescore.labels import wording
 from kinescore.motion import features
 from kinescore.motion.features import FPS, HEIGHT
 from kinescore.motion.rotations import norm, unit
-from kinescore.motion.skeleton import ANKLES, JOINT, Array, pair
-from kinescore.pipeline.repertoire import Repertoire, meaning, part_of
-from kinescore.pipeline.text import TextEncoder
+from kinescore.motion.skeleton import ANKLES, JOINT, Array, pair, without_side
+from kinescore.pipeline.repertoire import Repertoire
+from kinescore.pipeline.text import TextEncoder, meaning
 from kinescore.training.scenes import Scene
 
 WORDINGS = 40  # of one label, at most
@@ -46,11 +46,11 @@ def _performances(scene: Scene) -> Iterator[tuple[str, str, Array]]:
     for tracks in (scene.written, scene.measured):
         for track, blocks in tracks.items():
             for block in blocks:
-                if not len(frames := scene.frames[round(block.start * FPS) : round(block.end * FPS)]):
+                if not len(frames := scene.cut(block.start, block.end)):
                     continue
                 for label in wording.basics_of(block.text) if track == "action" else ():
                     yield track, label, frames
-                yield part_of(track), block.text, frames
+                yield without_side(track), block.text, frames
 
 
 def _wordings(part: str, label: str) -> list[str]:

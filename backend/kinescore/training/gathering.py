@@ -9,12 +9,11 @@ from tqdm import tqdm
 from kinescore.body.manner import scaled
 from kinescore.labels import wording
 from kinescore.motion.features import FPS
-from kinescore.motion.rotations import unit
 from kinescore.motion.skeleton import Array
 from kinescore.nets import controls
 from kinescore.nets.codec import Codec
 from kinescore.nets.shapes import STRIDE
-from kinescore.pipeline.text import TextEncoder
+from kinescore.pipeline.text import TextEncoder, meaning
 from kinescore.score import TRACKS
 from kinescore.training.examples import KINDS, Examples
 from kinescore.training.scenes import Scene
@@ -49,7 +48,7 @@ def gather(scenes: list[Scene], codec: Codec, encoder: TextEncoder) -> Examples:
     index = {text: number for number, text in enumerate(texts)}
     members = [[index[text] for text in texts] or [-1] for texts in phrases]
     table = np.array(foci)
-    meanings = unit(np.stack([words[member[0]].mean(0, dtype=np.float32) for member in members]))
+    meanings = np.stack([meaning(words[member[0]]) for member in members])
     return Examples(
         latents=np.concatenate(latents),
         truths=np.concatenate(truths),

@@ -12,7 +12,7 @@ from kinescore.motion.features import FPS, STEP, TURN
 from kinescore.motion.rotations import norm
 from kinescore.motion.skeleton import ANKLES, Array
 from kinescore.score import Block
-from kinescore.training.scenes import Focus, Scene, pace_of, pace_weight
+from kinescore.training.scenes import Focus, Scene, names_of, pace_of, pace_weight
 from kinescore.training.warp import warp
 
 QUICKEST, LONGEST_STRIDE = 1.4, 1.2  # the most that a walk's cadence and stride are raised by
@@ -22,14 +22,15 @@ LOOPED = 9 * FPS  # frames
 def paced(scenes: list[Scene], random: np.random.Generator) -> Iterator[Scene]:
     for scene in scenes:
         for action in scene.written["action"]:
-            frames = scene.frames[round(action.start * FPS) : round(action.end * FPS)]
-            names = [("action", action.text), *(("basic", basic) for basic in wording.basics_of(action.text))]
+            frames, names = scene.cut(action.start, action.end), names_of(action.text)
+            if len(frames) < 1.8 * FPS:
+                continue
             for pace in sorted({pace for _, name in names if (pace := pace_of(name))}):
-                if len(frames) >= 1.8 * FPS and (walk := _at_pace(frames, *pace * random.normal(1, 0.02, 2))):
-                    yield _named(replace(walk, manner=scene.manner), [n for n in names if pace_of(n[1]) == pace])
+                if (walk := _at_pace(frames, *pace * random.normal(1, 0.02, 2))) is not None:
+                    yield _named(walk, scene.manner, [n for n in names if pace_of(n[1]) == pace])
 
 
-def _at_pace(frames: Array, cadence: float, stride: float) -> Scene | None:
+def _at_pace(frames: Array, cadence: float, stride: float) -> Array | None:
     lead = np.subtract(*features.points(frames)[:, ANKLES, 2].T)
     spectrum = np.abs(np.fft.rfft((lead - lead.mean()) * np.hanning(len(lead)), 4096))
     own_cadence = max(120 * np.fft.rfftfreq(4096, 1 / FPS)[spectrum.argmax()], 1)
@@ -38,8 +39,7 @@ def _at_pace(frames: Array, cadence: float, stride: float) -> Scene | None:
         return None
     motion = replace(features.to_motion(frames), fps=FPS * cadence / own_cadence).resampled(FPS)
     motion = warp(motion, Manner(stride=float(np.clip(stride / own_stride, 1, LONGEST_STRIDE))))
-    frames = _looped(features.from_motion(motion))
-    return Scene(frames, np.array(Manner()), {}, measured.label(features.to_motion(frames)))
+    return _looped(features.from_motion(motion))
 
 
 def _looped(frames: Array) -> Array:
@@ -57,10 +57,10 @@ def _looped(frames: Array) -> Array:
     return np.resize(cycle, (LOOPED, features.SIZE)).astype(np.float32)
 
 
-def _named(walk: Scene, names: list[tuple[str, str]]) -> Scene:
-    whole = (0, walk.seconds)
-    foci = [
-        Focus(kind, whole, whole, wording.of_action(name), ("action",), pace_weight(walk, Block(*whole, name)))
-        for kind, name in names
-    ]
-    return replace(walk, written={"action": [Block(*whole, names[0][1])]}, foci=foci)
+def _named(frames: Array, manner: Array, names: list[tuple[str, str]]) -> Scene:
+    whole = (0, len(frames) / FPS)
+    walk = Scene(frames, manner, {"action": [Block(*whole, names[0][1])]}, measured.label(features.to_motion(frames)))
+    for kind, name in names:
+        weight = pace_weight(walk, Block(*whole, name))
+        walk.foci.append(Focus(kind, whole, whole, wording.of_action(name), ("action",), weight))
+    return walk

@@ -55,8 +55,11 @@ class Scene:
     def seconds(self) -> float:
         return len(self.frames) / FPS
 
+    def cut(self, start: float, end: float) -> Array:
+        return self.frames[round(start * FPS) : round(end * FPS)]
+
     def motion(self, start: float, end: float) -> Motion:
-        return features.to_motion(self.frames[round(start * FPS) : round(end * FPS)])
+        return features.to_motion(self.cut(start, end))
 
     def mirrored(self) -> "Scene":
         written, found = (
@@ -76,6 +79,11 @@ def within(blocks: list[Block], start: float, end: float) -> list[Block]:
     return sorted(block for block in cut if block.end - block.start > 0.2)
 
 
+def names_of(label: str) -> list[tuple[str, str]]:
+    """What an action can be asked for by, each with its kind of focus."""
+    return [("action", label), *(("basic", basic) for basic in wording.basics_of(label))]
+
+
 def captured(clip: Clip, random: np.random.Generator) -> Scene:
     frames, start = clip.versions[0].astype(np.float32), clip.start / FPS
     written = {track: within(blocks, start, start + len(clip) / FPS) for track, blocks in clip.labels.tracks.items()}
@@ -87,7 +95,7 @@ def captured(clip: Clip, random: np.random.Generator) -> Scene:
         scene.foci.append(Focus("caption", whole, whole, wording.of_captions(clip.labels.captions), weight=weight))
     for index, action in enumerate(actions):
         room = _room(scene, actions, index, index)
-        for kind, text in [("action", action.text), *(("basic", text) for text in wording.basics_of(action.text))]:
+        for kind, text in names_of(action.text):
             weight = pace_weight(scene, action._replace(text=text))
             scene.foci.append(Focus(kind, action[:2], room, wording.of_action(text), ("action",), weight))
     for index, (first, second) in enumerate(pairwise(actions)):

@@ -109,7 +109,7 @@ def restaged(scenes: list[Scene], random: np.random.Generator) -> Iterator[Scene
                 start, end = max(block.start - 2.5, 0), min(block.start + 4.5, block.end + 2, scene.seconds)
                 if block.text not in _ON_THE_SPOT | set(_ON_THE_WAY) or block.start < 0.5 or end - start < 2:
                     continue
-                frames = scene.frames[round(start * FPS) : round(end * FPS)]
+                frames = scene.cut(start, end)
                 doing = {action.text for action in within(scene.written["action"], start, end)}
                 if block.text in _ON_THE_WAY:
                     plain = all(re.fullmatch(r"stand|walk(,| forward| and| in a| curv| turn|$).*", t) for t in doing)

@@ -81,7 +81,7 @@ def _examples(cache: Path, clips: list[Clip], codec: Codec, encoder: TextEncoder
     if not cache.exists():
         random = np.random.default_rng(0)
         real = _captured(clips, random)
-        count = int(SPLICES_PER_CLIP * len(clips))
+        count = SPLICES_PER_CLIP * len(clips)
         every = [*real, *(scenes.varied(scene, random) for scene in tqdm(real, "varying", unit="clip"))]
         walks = list(pacing.paced(real, random))
         every += tqdm(splicing.spliced(real + walks, count, random), "splicing", count, unit="clip")
