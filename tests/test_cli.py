@@ -40,6 +40,12 @@ def test_sentences_get_safe_new_names():
     assert files() == ["wave-now-2.npz", "wave-now.npz"]
 
 
+def test_a_copys_name_is_still_a_score_file():
+    Path("b.json").rename("b (1).json")
+    assert cli.main(["generate", "b (1).json"]) == 0
+    assert len(bvh.read(Path("b (1).bvh"))) == 48
+
+
 def test_restyle(walk):
     walk.save("walk.bvh")
     assert cli.main(["restyle", "walk.bvh", "--age", "7", "-o", "child.bvh"]) == 0

@@ -143,7 +143,7 @@ def _generate(options: argparse.Namespace) -> None:
 
 
 def _names_a_file(text: str) -> bool:
-    return bool(re.fullmatch(r".*\w\.[A-Za-z]{2,5}|\S*[/\\]\S*", text))
+    return bool(re.fullmatch(r".*\.(?i:json)|.*\w\.[A-Za-z]{2,5}|\S*(\.\w+|[/\\]\S*)", text))
 
 
 def _restyle(options: argparse.Namespace) -> None:

@@ -36,6 +36,11 @@ def test_a_bad_line_is_named(tmp_path, row, cause):
         read(tmp_path, ROW, row)
 
 
+def test_a_clip_with_no_labels_is_named(tmp_path):
+    with pytest.raises(KinescoreError, match=r"b\.BVH has no captions, actions or parts"):
+        read(tmp_path, {"id": "a/b"})
+
+
 def test_mirroring_swaps_only_sides():
     assert (
         wording.mirrored("upright, left leg rightwards, clockwise") == "upright, right leg leftwards, counterclockwise"

@@ -59,7 +59,9 @@ class Agent:
         if not (self._key.isascii() and self._key.isprintable()):
             raise KinescoreError(f"{KEY_VARIABLE} holds a character that no key has")
         try:
-            self._client = openai.OpenAI(base_url=endpoint, api_key=self._key or "none", max_retries=RETRIES)
+            self._client = openai.OpenAI(
+                base_url=endpoint, api_key=self._key or "none", max_retries=RETRIES, timeout=120
+            )
         except Exception as error:  # the client passes on its transport's own exceptions
             raise KinescoreError(f"cannot use the endpoint {checks.shown(endpoint)}: {error}") from None
 
