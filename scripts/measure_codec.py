@@ -9,11 +9,11 @@ import torch
 
 import people
 from classifier import accuracy
-from kinescore.api import SHIPPED_MODEL
 from kinescore.motion import features
 from kinescore.motion.skeleton import Array
 from kinescore.nets import store
 from kinescore.nets.codec import Codec, CodecSize
+from kinescore.nets.modelfile import SHIPPED_MODEL
 from kinescore.nets.runtime import choose_device
 from kinescore.nets.shapes import STRIDE
 from kinescore.training import corpus
@@ -70,7 +70,7 @@ def main() -> None:
     ages = [aged(splits["train"][::4], random), aged(splits["test"], random)]
     print("| Read from | Joint error | Age group | Gender, new performers | Gender, same performers |")
     report("motion", None, splits, ages)
-    report("tokens", store.load(Codec, options.model, run.device)[0], splits, ages)
+    report("tokens", store.load(Codec, options.model / store.CODEC, run.device)[0], splits, ages)
     for name, decoupling in ABLATIONS.items() if options.ablate else ():
         torch.manual_seed(0)
         task = CodecTask(run, splits, CodecSize(), decoupling)

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from kinescore.api import SHIPPED_MODEL
 from kinescore.body.manner import Manner, scaled
 from kinescore.motion import features
 from kinescore.motion.features import FPS
@@ -14,9 +13,10 @@ from kinescore.motion.rotations import norm
 from kinescore.motion.skeleton import JOINT, Array
 from kinescore.nets import controls
 from kinescore.nets.controls import COURSE, PINNED, POINTS, STEPS
+from kinescore.nets.modelfile import SHIPPED_MODEL
 from kinescore.nets.runtime import Networks
 from kinescore.nets.shapes import SLOTS, STRIDE
-from kinescore.pipeline.sampling import sample
+from kinescore.pipeline.sampling import Brief, sample
 from kinescore.pipeline.text import TextEncoder
 from kinescore.training import corpus
 
@@ -43,7 +43,7 @@ def misses(networks: Networks, words: list[Array], true: Array) -> dict[str, tup
         told = controls.free(LENGTH)
         for place in given:
             told[place] = truth[place]
-        return networks.decode(sample(networks, words, slots, 1, told=told, known=known)[None], PLAIN)[0]
+        return networks.decode(sample(networks, Brief(words, slots, told, known), 1)[None], PLAIN)[0]
 
     def in_world(frames: Array) -> float:
         ours, theirs = (features.to_motion(f).positions[MIDDLE[PIN], WRIST] for f in (frames, true))

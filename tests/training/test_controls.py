@@ -33,7 +33,8 @@ def test_nothing_given_is_all_zeros():
 @given(st.integers(0, 999), st.integers(4, 20))
 def test_direction_is_true_of_its_crop(seed, steps):
     truth = controls.of(features.from_motion(wiggle(seed, STRIDE * steps)), 0.2)
-    told, _ = direct(truth, np.random.default_rng(seed))
+    step = np.arange(steps)
+    told, _ = direct(truth, STRIDE * step, 0 * step, step, np.array([steps]), np.random.default_rng(seed))
     frames = STRIDE * np.arange(steps) + STRIDE // 2 + told[:, controls.MOMENT].astype(int)
     points = told[:, controls.POINTS]
     np.testing.assert_array_equal(points[~np.isnan(points)], truth[frames, controls.POINTS][~np.isnan(points)])

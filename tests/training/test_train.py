@@ -1,6 +1,8 @@
 """Training for a few steps on a tiny corpus, which the shipped model makes."""
 
 import json
+import shutil
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +12,9 @@ import torch
 from kinescore import Kinescore, cli
 from kinescore.body.manner import Manner
 from kinescore.motion import features
+from kinescore.nets import modelfile, store
 from kinescore.nets.codec import CodecSize, ResidualQuantiser
+from kinescore.nets.modelfile import SHIPPED_MODEL
 from kinescore.nets.shapes import LATENT
 from kinescore.pipeline.text import TextEncoder
 from kinescore.score import Block
@@ -64,7 +68,7 @@ def test_a_warp_does_what_its_manner_says(walk):
 def test_a_dawdle_is_brought_up_to_an_ordinary_pace(walk):
     frames = features.from_motion(replace(walk.motion, fps=25).resampled(20))
     scene = scenes.Scene(frames, np.array(Manner()), {"action": [Block(0, 4.5, "walk forward")]}, {})
-    (paced,) = pacing.paced([scene], np.random.default_rng(0))
+    (paced,) = pacing.paced(scene, np.random.default_rng(0))
     assert cadence(features.to_motion(paced.frames)) == pytest.approx(110, abs=6)
     assert [focus.kind for focus in paced.foci[:2]] == ["action", "basic"]
     assert speed(features.to_motion(paced.frames)) > 1.08 * speed(features.to_motion(frames))
@@ -88,10 +92,10 @@ def test_an_interrupted_run_resumes_as_the_same_run(splits, tmp_path, monkeypatc
         task = CodecTask(run, splits, SMALL, Decoupling())
         loss, steps = task.loss, iter(range(9))
 
-        def interruptible(random):
+        def interruptible(batch):
             if next(steps) == stop_at:
                 raise KeyboardInterrupt
-            return loss(random)
+            return loss(batch)
 
         task.loss = interruptible
         run.fit("codec", task, 4)
@@ -108,23 +112,67 @@ def test_batches_hold_every_level_of_prompt_and_hide_some(splits):
     random = np.random.default_rng(0)
     real = [scenes.captured(clip, random) for clip in splits["train"]]
     codec = CodecTask(loop.Run(None, torch.device("cpu")), splits, SMALL, Decoupling()).codec
-    batch = gather([*real, *splicing.spliced(real, 4, random)], codec, TextEncoder()).batch(random, 200)
+    spliced = map(splicing.spliced, splicing.planned(real, 4, random))
+    batch = gather([*real, *spliced], codec, TextEncoder(), ThreadPoolExecutor()).batch(random, 200)
     told = (batch["slots"][batch["counted"]] > 0).mean(0)
     assert (told > 0).all()
     assert (told < 0.85).all()
-    assert 0 < batch["controls"].any(-1).mean() < 0.3
-    assert (batch["time"] == 1).any()
-    assert not batch["counted"][batch["time"] == 1].any()
-    assert batch["owners"].shape == (batch["slots"].max(), len(batch["words"]))
+    assert 0 < batch["controls"].any(-1).mean() < 0.5
+    assert batch["known"].any()
+    assert not batch["counted"][batch["known"]].any()
+    assert (len(batch["lengths"]), batch["lengths"].sum()) == (batch["slots"].max(), len(batch["tokens"]))
 
 
-def test_the_command_trains_a_model_that_generates(folder, walk, capsys):
+def test_the_command_trains_every_stage_of_a_model(folder, walk, capsys):
     arguments = ["train", str(folder), "--out", str(folder / "model"), "--codec-steps", "2", "--generator-steps", "2"]
-    assert cli.main(arguments) == 0
+    assert cli.main([*arguments, "--rows", "4"]) == 0
     assert "generator step 2: training loss" in capsys.readouterr().out
-    take = Kinescore(folder / "model").generate("walk", duration=1)
+    files = {file.stem for file in (folder / "model").glob("*.safetensors")}
+    assert files == {"codec", "teacher", "generator", "repertoire", "phase", "controlnet"}
+    take = Kinescore(folder / "model").generate("walk", duration=1, phase={"left_arm": {"amplitude": 2}})
     assert np.isfinite(take.motion.positions).all()
     assert take.model != walk.model
     (folder / "model/corpus.sha256").write_text("another corpus's")
     assert cli.main(arguments) == 1
     assert "a model of other clips" in capsys.readouterr().err
+
+
+def trained(folder, name, *flags):
+    shared = ["--work", str(folder / "work"), "--codec-steps", "0", "--generator-steps", "1", "--rows", "4"]
+    assert cli.main(["train", str(folder), "--out", str(folder / name), *shared, *flags]) == 0
+    return Kinescore(folder / name)
+
+
+@pytest.mark.parametrize("flags", [("diffusion", "--phase-steps", "1"), ("masked",)], ids=lambda flags: flags[0])
+def test_the_other_generators_train_by_a_flag(folder, flags):
+    model = trained(folder, flags[0], "--method", *flags)
+    first, second = (
+        model.generate("walk", duration=1, seed=s, phase={"left_arm": {"shift": 0.1}}).motion for s in (1, 2)
+    )
+    assert np.isfinite(first.positions).all()
+    assert not np.allclose(first.positions, second.positions)
+
+
+def test_a_warm_start_still_walks(folder):
+    model = trained(folder, "warm", "--warm", "--distil-steps", "0", "--phase-steps", "0")
+    assert speed(model.generate("walk forward", duration=3).motion) > 0.8
+
+
+def test_a_model_of_the_first_format_still_opens(model, tmp_path):
+    """That format had one generator, with no recipe and no phase networks."""
+    teacher = SHIPPED_MODEL / store.TEACHER
+    for name in (store.CODEC, "repertoire.safetensors"):
+        shutil.copy(SHIPPED_MODEL / name, tmp_path)
+    with modelfile.opened(teacher if teacher.exists() else SHIPPED_MODEL / store.GENERATOR) as (arrays, notes):
+        old = {"format": 1, "size": {"width": 320, "layers": 6}, "steps": 1, "codec": notes["codec"]}
+    modelfile.write(tmp_path / store.GENERATOR, arrays, old)
+    take = Kinescore(tmp_path).generate("walk forward", duration=4, phase={"left_arm": {"amplitude": 0.5}})
+    assert speed(take.motion) > 0.9
+
+
+def test_evaluate_sets_a_model_beside_the_capture(folder, capsys):
+    assert cli.main(["evaluate", str(folder), "--work", str(folder / "work"), "--evaluator-steps", "2"]) == 0
+    rows = [line.strip("| ").split(" | ") for line in capsys.readouterr().out.splitlines() if line.startswith("|")]
+    assert rows[0] == ["Real capture", "Parts alone", "Parts and actions", "Parts, actions and caption"]
+    capture, *generated = map(float, next(row for row in rows if row[0] == "Sequence FID")[1:])
+    assert capture == 0 < min(generated)

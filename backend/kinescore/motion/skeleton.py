@@ -89,3 +89,10 @@ def _standard() -> Skeleton:
 
 
 STANDARD = _standard()
+
+PARTS = {
+    **{f"{side}_arm": [f"{side}_{kind}" for kind in ("collar", "shoulder", "elbow")] for side in ("left", "right")},
+    **{f"{side}_leg": [f"{side}_{kind}" for kind in ("hip", "knee", "ankle")] for side in ("left", "right")},
+    "trunk": ["spine1", "spine2", "spine3"],
+}
+"""The parts that have a phase, and the joints that it is read from."""

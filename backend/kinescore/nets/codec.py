@@ -22,7 +22,7 @@ class CodecSize:
     codes: int = 256
 
 
-def _with_neighbours(x: Tensor) -> Tensor:
+def with_neighbours(x: Tensor) -> Tensor:
     """[B, N, C] to [B, N, 3C]. A Linear on it is a convolution, in the memory layout that is fastest on CPUs."""
     padded = torch.cat([x[:, :1], x, x[:, -1:]], 1)
     return torch.cat([padded[:, :-2], x, padded[:, 2:]], -1)
@@ -38,7 +38,7 @@ class _Block(nn.Module):
 
     def forward(self, x: Tensor, manner: Tensor) -> Tensor:
         gain = 1 + self.manner(manner[:, None, 1:])
-        return x + self.outer(functional.silu(self.inner(_with_neighbours(x))) * gain)
+        return x + self.outer(functional.silu(self.inner(with_neighbours(x))) * gain)
 
 
 class ResidualQuantiser(nn.Module):
@@ -119,7 +119,7 @@ class Codec(nn.Module):
         return self.to_latent(x).float()
 
     def decode(self, latents: Tensor, manner: Tensor) -> Tensor:
-        x = self.from_latent(_with_neighbours(latents)).float()
+        x = self.from_latent(with_neighbours(latents)).float()
         for block in self.decoder:
             x = block(x, manner)
         # Each latent draws half a stride into both its neighbours, and they cross-fade, so no seam shows.

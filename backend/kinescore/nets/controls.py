@@ -47,7 +47,7 @@ def of(frames: Array, blur: float) -> Array:
     ground = smooth(np.diff(ground, axis=0, append=2 * ground[-1:] - ground[-2:-1]), blur * FPS).cumsum(0)
     steps = smooth(frames[:, TURN : STEP.stop], blur * FPS) * FPS
     points = features.points(frames)[:, PINNED].reshape(len(frames), -1)
-    return np.hstack([course(ground), steps, points, np.zeros((len(frames), 1))]).astype(np.float32)
+    return np.hstack([course(ground), steps, points, np.zeros((len(frames), 1))]).astype(np.float16)
 
 
 def encode(controls: Array) -> Array:

@@ -1,10 +1,12 @@
-"""The latent generator: a transformer that predicts the flow from noise to motion, under timed text.
+"""The latent generator: a transformer that leads from noise to motion, under timed text.
 
 As in FrankenMotion, every step of time carries the caption, the action and the seven parts' prompts beside the
 noisy motion. Nothing is held for the clip as a whole, so training can pack several clips into one row.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import zip_longest
 
 import torch
 from torch import Tensor, nn
@@ -16,12 +18,18 @@ from kinescore.nets.shapes import LATENT, PLACE, SLOTS, TEXT
 PROMPT, _PART = 192, 48  # numbers to a prompt: the caption's and the action's, and a body part's
 _HEAD = 64
 _TIME_WAVES = 16
+_DROPOUT = 0.1
+Steer = Callable[[Tensor, Tensor, Tensor], list[Tensor]]
+"""From the first block's inputs, what to add after each of the first few blocks."""
 
 
 @dataclass(frozen=True)
 class GeneratorSize:
     width: int = 320
     layers: int = 6
+    levels: int = 0
+    codes: int = 0
+    """With `levels`, the codec's, for a generator that predicts tokens."""
 
 
 def _normed(x: Tensor) -> Tensor:
@@ -34,7 +42,7 @@ def _turns(steps: int, device: torch.device) -> Tensor:
     return torch.stack([angles.cos().repeat(1, 2), torch.cat([-angles.sin(), angles.sin()], 1)])
 
 
-class _Block(nn.Module):
+class Block(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.reminder = nn.Parameter(torch.zeros(width))
@@ -42,6 +50,7 @@ class _Block(nn.Module):
         self.gather = nn.Linear(width, width, bias=False)
         self.inner = nn.Linear(width, 4 * width)
         self.outer = nn.Linear(4 * width, width, bias=False)
+        self.drop = nn.Dropout(_DROPOUT)
         nn.init.zeros_(self.gather.weight)
         nn.init.zeros_(self.outer.weight)
 
@@ -52,8 +61,8 @@ class _Block(nn.Module):
         paired = _normed(heads[:2])
         query, key = torch.addcmul(paired * turns[0], paired.roll(_HEAD // 2, -1), turns[1])
         seen = functional.scaled_dot_product_attention(query, key, heads[2], visible[:, None])
-        x = x + self.gather(seen.transpose(1, 2).flatten(2).to(precision))
-        return x + self.outer(functional.relu(self.inner(_normed(x).to(precision))).square())
+        x = x + self.drop(self.gather(seen.transpose(1, 2).flatten(2).to(precision)))
+        return x + self.drop(self.outer(functional.relu(self.inner(_normed(x).to(precision))).square()))
 
 
 class Generator(nn.Module):
@@ -69,7 +78,10 @@ class Generator(nn.Module):
         self.mix = nn.Linear(2 * PROMPT + (SLOTS - 2) * _PART + PLACE + ENCODED, size.width)
         self.embed = nn.Linear(LATENT, size.width)
         self.embed_time = nn.Linear(2 * _TIME_WAVES, size.width)
-        self.blocks = nn.ModuleList(_Block(size.width) for _ in range(size.layers))
+        self.blocks = nn.ModuleList(Block(size.width) for _ in range(size.layers))
+        if size.levels:
+            self.to_tokens = nn.Parameter(torch.zeros(size.levels, size.width, size.codes))
+            return
         self.to_flow = nn.Linear(size.width, LATENT)
         self.skip = nn.Linear(2 * _TIME_WAVES, LATENT)
         for weights in (*self.to_flow.parameters(), *self.skip.parameters()):
@@ -88,19 +100,26 @@ class Generator(nn.Module):
         `place` is [B, N, PLACE], and `controls` [B, N, ENCODED].
         """
         prompts = functional.pad(self.read(words, owners), (0, 0, 1, 0))
-        whole = functional.embedding(slots[..., :2], prompts)
-        parts = functional.embedding(slots[..., 2:], self.read_part(prompts).float())
+        whole = functional.embedding(slots[..., :2], prompts, padding_idx=0)
+        parts = functional.embedding(slots[..., 2:], self.read_part(prompts).float(), padding_idx=0)
         return self.mix(torch.cat([whole.flatten(2), parts.flatten(2), 3 * place, controls], -1)).float()
 
-    def flow(self, latents: Tensor, time: Tensor, condition: Tensor, visible: Tensor) -> Tensor:
-        """The velocity of [B, N, LATENT] at times [B, N], from 0, noise, to 1, which a known step is at.
+    def predict(
+        self, latents: Tensor, time: Tensor, condition: Tensor, visible: Tensor, steer: Steer = lambda *_: []
+    ) -> Tensor:
+        """From [B, N, LATENT] at times [B, N], which run from 0, noise, to 1, where a known step is.
 
-        Steps see those that are `visible` [B, N, N].
+        By its method, that is the velocity, the clean latents, or [B, N, codes] logits of the next level of tokens;
+        time is then the share of the levels that is in the latents. Steps see those that are `visible` [B, N, N].
         """
         angles = time[..., None] * 40 ** torch.linspace(0, 1, _TIME_WAVES, device=time.device)
         clock = torch.cat([angles.cos(), angles.sin()], -1)
         condition = condition + self.embed_time(clock)
         x, turns = self.embed(latents) + condition, _turns(latents.shape[1], latents.device)
-        for block in self.blocks:
+        for block, residual in zip_longest(self.blocks, steer(x, condition, turns)):
             x = block(x, condition, turns, visible)
+            x = x if residual is None else x + residual
+        if self.size.levels:
+            level = (time.amin(1) * self.size.levels).round().long().clamp(max=self.size.levels - 1)
+            return (_normed(x) @ self.to_tokens[level]).float()
         return self.to_flow(_normed(x)).float() + self.skip(clock) * latents

@@ -13,7 +13,8 @@ from kinescore.errors import KinescoreError
 from kinescore.files import write_bytes
 from kinescore.motion.skeleton import Array
 
-FORMAT = 1
+FORMAT = 2
+SHIPPED_MODEL = Path(__file__).parents[1] / "weights"
 
 
 def write(path: Path, arrays: dict[str, Array], notes: dict[str, Any]) -> None:
@@ -29,8 +30,8 @@ def opened(path: Path) -> Iterator[tuple[dict[str, Array], dict[str, Any]]]:
     try:
         with safetensors.safe_open(path, "np") as file:
             notes = json.loads(file.metadata()["kinescore"])
-        if notes["format"] != FORMAT:
-            raise KinescoreError(f"{path} is in model format {notes['format']}; this Kinescore reads {FORMAT}")
+        if notes["format"] not in range(1, FORMAT + 1):
+            raise KinescoreError(f"{path} is in model format {notes['format']}; this Kinescore reads up to {FORMAT}")
         yield safetensors.numpy.load_file(path), notes
     except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError, RuntimeError):
         raise KinescoreError(f"{path} is damaged, or is not a Kinescore {path.stem}") from None

@@ -2,31 +2,46 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar, get_type_hints
 
 import torch
+from torch import nn
 
+from kinescore.errors import KinescoreError
+from kinescore.files import digest
 from kinescore.nets import modelfile
-from kinescore.nets.codec import Codec, CodecSize
-from kinescore.nets.generator import Generator, GeneratorSize
+from kinescore.nets.generator import Generator
+from kinescore.nets.recipe import FORMAT_1, Recipe
 
-Network = TypeVar("Network", Codec, Generator)
-_SIZES = {"codec": CodecSize, "generator": GeneratorSize}
-
-
-def path_of(kind: type[Codec | Generator], folder: Path) -> Path:
-    return folder / f"{kind.__name__.lower()}.safetensors"
+FILES = [f"{name}.safetensors" for name in ("codec", "generator", "teacher", "phase", "controlnet")]
+CODEC, GENERATOR, TEACHER, PHASE, CONTROLNET = FILES
+Network = TypeVar("Network", bound=nn.Module)
 
 
-def save(network: Codec | Generator, folder: Path, **notes: object) -> None:
+def save(network: Any, path: Path, **notes: object) -> None:
     arrays = {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
-    modelfile.write(path_of(type(network), folder), arrays, {"size": asdict(network.size), **notes})
+    modelfile.write(path, arrays, {"size": asdict(network.size), **notes})
 
 
-def load(kind: type[Network], folder: Path, device: torch.device) -> tuple[Network, dict[str, object]]:
+def load(kind: type[Network], path: Path, device: torch.device) -> tuple[Network, dict[str, Any]]:
     """The network, ready to run, and the notes that it was saved with."""
-    path = path_of(kind, folder)
     with modelfile.opened(path) as (arrays, notes):
-        network = kind(_SIZES[path.stem](**notes["size"]))
+        network = kind(get_type_hints(kind.__init__)["size"](**notes["size"]))
         network.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
     return network.to(device).eval().requires_grad_(False), notes
+
+
+def save_generator(generator: Generator, recipe: Recipe, path: Path, steps: int) -> None:
+    save(generator, path, recipe=asdict(recipe), steps=steps, codec=digest(path.with_name(CODEC)))
+
+
+def load_generator(path: Path, device: torch.device) -> tuple[Generator, Recipe]:
+    generator, notes = load(Generator, path, device)
+    if notes.get("codec") != digest(path.with_name(CODEC)):
+        raise KinescoreError(f"the generator in {path.parent} was trained on another codec than the one beside it")
+    return generator, FORMAT_1 if notes["format"] == 1 else Recipe(**notes["recipe"])
+
+
+def learnt_on(folder: Path) -> str:
+    """What a ControlNet is of use with: one generator, and one phase extractor."""
+    return f"{digest(folder / GENERATOR)}-{digest(folder / PHASE)}"

@@ -16,7 +16,7 @@ from kinescore.motion.skeleton import ANKLES, NAMES, TOES, Array
 from kinescore.nets.codec import Codec, CodecSize
 from kinescore.nets.shapes import LATENT, STRIDE
 from kinescore.training.corpus import COPIES, SHORTEST, Clip
-from kinescore.training.loop import Run, Task
+from kinescore.training.loop import Batch, Run, Task
 
 BATCH_FRAMES = 4800
 WINDOWS = (SHORTEST, 40, 40)  # frames; the short one lets in the briefest clips, which are mostly runs
@@ -96,7 +96,7 @@ class CodecTask(Task):
                 chances[groups == group] *= share / chances[groups == group].sum()
         return chances / max(chances.sum(), 1e-9)
 
-    def _batch(self, random: np.random.Generator) -> list[Tensor]:
+    def draw(self, random: np.random.Generator) -> dict[str, Array]:
         """The same frames in two manners, and the two manners: each [2, B, ...]."""
         window = random.choice([window for window in WINDOWS if self.chances[window].any()])
         frames, manners = [], []
@@ -108,7 +108,7 @@ class CodecTask(Task):
             manners.append(clip.manners[versions])
         pairs = torch.from_numpy(np.stack(frames, 1)).float().numpy()
         pairs[:, ::2] = features.mirrored(pairs[:, ::2])
-        return [torch.from_numpy(array).to(self.device) for array in (pairs, scaled(np.stack(manners, 1)))]
+        return {"frames": pairs, "manners": scaled(np.stack(manners, 1))}
 
     def _joints(self, frames: Tensor) -> tuple[Tensor, Tensor]:
         """Joint positions against the heading, and their steps over the floor: [B, T, 24, 3] and [B, T - 1, 24, 3]."""
@@ -129,8 +129,8 @@ class CodecTask(Task):
         joints = 14 * (points - true_points).abs().mean() + 14 * slip.abs().mean() + 7 * slip.diff(dim=1).abs().mean()
         return rotations + 0.3 * error[..., : AXES.start].abs().mean() + joints
 
-    def loss(self, random: np.random.Generator) -> Tensor:
-        (source, target), (source_manner, target_manner) = self._batch(random)
+    def loss(self, batch: Batch) -> Tensor:
+        (source, target), (source_manner, target_manner) = batch["frames"], batch["manners"]
         latents = self.encode(source, source_manner)
         _, embeddings = self.codec.quantiser(latents, learn=True)
         passed = latents + (embeddings - latents).detach()

@@ -49,6 +49,10 @@ class Clip:
         return self.versions.shape[1]
 
 
+def workers() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn"))
+
+
 def load(corpus: Path, cache: Path) -> tuple[dict[str, list[Clip]], str]:
     """The clips by split, and a hash of them and their labels. They are prepared anew only when a file changes."""
     rows = [row for row in annotations.read(corpus) if not OFF_THE_FLOOR & set(row.tags)]
@@ -56,7 +60,7 @@ def load(corpus: Path, cache: Path) -> tuple[dict[str, list[Clip]], str]:
     paths = [by_id[row.id] for row in rows]
     file = cache / f"clips-{_fingerprint(paths, rows)}.safetensors"
     if not file.exists():
-        with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
+        with workers() as pool:
             results = pool.map(_prepare, paths, rows, chunksize=8)
             shown = tqdm(results, "cleaning", len(rows), unit="clip")
             arrays = {f"{index} {key}": array for index, result in enumerate(shown) for key, array in result.items()}

@@ -8,9 +8,12 @@ from kinescore.motion.skeleton import Array
 from kinescore.nets import controls, inputs
 from kinescore.nets.shapes import LATENT, SLOTS, STRIDE
 from kinescore.score import TRACKS
-from kinescore.training.directing import DIRECTED, direct
+from kinescore.training import lexicon
+from kinescore.training.directing import direct
 
-ROW = 48  # steps in a row of a batch, and so in the longest crop
+ROW = inputs.LONGEST_CROP  # steps in a row of a batch
+TRIES = 7  # crops that are drawn to fill it
+UNPLACED = 0.16  # the share of crops that are not told how far through they are
 KINDS = {"action": 0.27, "basic": 0.28, "caption": 0.12, "steps": 0.04, "any": 0.04, "graft": 0.15, "gesture": 0.1}
 """The share of crops of each kind of focus."""
 MASK_RATE = 0.65  # FrankenMotion's r: the mean of the Beta distribution of a part label's chance of being hidden
@@ -42,36 +45,52 @@ class Examples:
     """[tokens, TEXT], all texts end to end."""
 
     def batch(self, random: np.random.Generator, rows: int) -> dict[str, Array]:
-        chosen = np.searchsorted(self.chances, random.random(4 * rows) * self.chances[-1])
+        chosen = self.drawn(random, TRIES * rows)
         first, steps = self._crops(chosen, random)
-        take, step = _pack(steps, rows)
+        take, step = _pack(steps.reshape(rows, TRIES))
         frame = first[take] + step * STRIDE
+        told, known = direct(self.truths, frame, take, step, steps, random)
         texts = self._texts(self._phrases(chosen, take, frame, random), take, random)
-        used, slots = np.unique(np.append(texts, -1), return_inverse=True)
-        noise = np.zeros((rows, ROW, LATENT), np.float32)
-        told, known = controls.free(rows, ROW), np.zeros((rows, ROW), bool)
-        for row, column in zip(*np.nonzero((step == 0) & (take >= 0)), strict=True):
-            index = take[row, column]
-            crop = row, slice(column, column + steps[index])
-            noise[crop] = inputs.noise(random, steps[index])
-            if random.random() < DIRECTED:
-                told[crop], known[crop] = direct(self.truths[first[index] :][: steps[index] * STRIDE], random)
-        time = 1 / (1 + np.exp(-random.normal(-1.2, 1.4, len(steps))))  # text matters most near the noise
+        texts[known & (random.random(len(steps)) < 0.5)[take]] = -1  # an artist's own frames come with no words
+        used = np.zeros(len(self.text_starts), bool)
+        used[texts] = True
+        place, amid = inputs.place(step, steps[take]), random.random(len(steps))[take]
+        place[amid < UNPLACED, :-2] = place[amid < UNPLACED / 2] = 0  # as in a long take, and in a loop
+        shared, own = (random.standard_normal((*shape, LATENT), np.float32) for shape in (steps.shape, take.shape))
+        tokens, lengths = lexicon.picked(self.text_starts, np.flatnonzero(used[:-1]))
         return {
             "latents": self.latents[frame],
-            "noise": noise,
-            "time": np.where(known, 1, time[take]).astype(np.float32),
-            **self._tokens(used[1:]),
-            "slots": slots[:-1].reshape(texts.shape),
-            "place": inputs.place(step, steps[take]),
+            "noise": inputs.mixed(shared[take], own),
+            "draw": random.uniform(1e-4, 1 - 1e-4, len(steps)).astype(np.float32)[take],
+            "tokens": tokens,
+            "lengths": lengths,
+            "slots": np.append(used[:-1].cumsum(), 0)[texts],
+            "place": place,
             "controls": controls.encode(told),
             "visible": inputs.visible(take),
+            "known": known,
             "counted": (take >= 0) & ~known,
         }
 
+    def stretches(self, random: np.random.Generator, rows: int, steps: int) -> dict[str, Array]:
+        """Crops of one length, with no words, and told how they travel. Those that have the room for it come first."""
+        start, end, low, high = self.foci[self.drawn(random, 8 * rows), :4].T
+        roomy = np.argsort(high - low < steps * STRIDE, kind="stable")[:rows]
+        first = np.clip(random.uniform(start, end) - steps * STRIDE / 2, low, np.maximum(high - steps * STRIDE, low))
+        frame = first[roomy, None].astype(int) + STRIDE * np.arange(steps)
+        frame = np.minimum(frame, high[roomy, None] - STRIDE)
+        told = controls.free(rows, steps)
+        told[..., controls.STEPS] = self.truths[frame + STRIDE // 2, controls.STEPS]
+        shared, own = (random.standard_normal((rows, length, LATENT), np.float32) for length in (1, steps))
+        return {"latents": self.latents[frame], "noise": inputs.mixed(shared, own), "controls": controls.encode(told)}
+
+    def drawn(self, random: np.random.Generator, count: int) -> Array:
+        """Rows of `foci`."""
+        return np.searchsorted(self.chances, random.random(count) * self.chances[-1])
+
     def described(self, random: np.random.Generator, count: int) -> dict[str, Array]:
         """Wordings, each with a summary [SUMMARY] of the motion that it stands for: range, trend and pace."""
-        chosen = np.searchsorted(self.chances, random.random(count) * self.chances[-1])
+        chosen = self.drawn(random, count)
         chosen = chosen[(self.foci[chosen, 4] > 0) & ~_is(self.foci[chosen, 5], "graft")]
         start, end, _, _, phrases, kind = self.foci[chosen].T
         on_track = self.labels[(start + end) // 2, 0, self.about[chosen].argmax(1)]
@@ -82,17 +101,14 @@ class Examples:
         now, then = both[..., controls.STEPS.start : controls.POINTS.stop].astype(np.float32)
         trend, pace = now[-3:].mean(0) - now[:3].mean(0), np.sqrt(np.abs(then - now).mean(0))
         texts = self.phrase_texts[random.integers(self.phrase_starts[phrases], self.phrase_starts[phrases + 1])]
-        return {**self._tokens(texts), "summary": np.hstack([now.mean(0), now.min(0), now.max(0), trend, pace])}
-
-    def _tokens(self, texts: Array) -> dict[str, Array]:
-        lengths = self.text_starts[texts + 1] - self.text_starts[texts]
-        tokens = np.repeat(self.text_starts[texts + 1] - lengths.cumsum(), lengths) + np.arange(lengths.sum())
-        return {"words": self.words[tokens], "owners": inputs.owners(lengths)}
+        tokens, lengths = lexicon.picked(self.text_starts, texts)
+        summary = np.hstack([now.mean(0), now.min(0), now.max(0), trend, pace])
+        return {"summary_tokens": tokens, "summary_lengths": lengths, "summary": summary}
 
     def _crops(self, chosen: Array, random: np.random.Generator) -> tuple[Array, Array]:
         """The first frame and the steps of each crop: within the span if that is the longer, else around it."""
         start, end, low, high, _, kind = self.foci[chosen].T
-        wanted = random.integers(12, 36, len(chosen))
+        wanted = random.integers(12, np.where(random.random(len(chosen)) < 0.3, ROW + 1, 38))
         wanted = np.where(_is(kind, "caption", "graft", "steps"), np.maximum(wanted, (end - start) // STRIDE), wanted)
         steps = np.clip(wanted, 1, np.clip((high - low) // STRIDE, 1, ROW))
         start = np.where(end - start < steps * STRIDE, start - LEAD_IN, start)
@@ -140,13 +156,11 @@ def _per_phrase(phrases: Array, take: Array, random: np.random.Generator, slots:
     return (phrases * _GOLDEN + random.random((take.max() + 1, slots))[take]) % 1
 
 
-def _pack(steps: Array, rows: int) -> tuple[Array, Array]:
-    """[rows, ROW] twice: the crop in each place, or -1, and the step within it. Crops that do not fit are left."""
-    take, step, used = np.full((rows, ROW), -1), np.zeros((rows, ROW), int), np.zeros(rows, int)
-    for index, length in enumerate(steps):
-        fits = np.where(used + length <= ROW, used, -1)
-        if fits[row := fits.argmax()] >= 0:
-            place = row, slice(used[row], used[row] + length)
-            take[place], step[place] = index, np.arange(length)
-            used[row] += length
+def _pack(steps: Array) -> tuple[Array, Array]:
+    """[rows, ROW] twice: the crop in each place, or -1, and the step within it. Of a row's crops, those that fit."""
+    take, step, used = np.full((len(steps), ROW), -1), np.zeros((len(steps), ROW), int), np.zeros((len(steps), 1), int)
+    for crop in np.arange(steps.size).reshape(steps.shape).T[..., None]:
+        length, within = steps.flat[crop] * (used + steps.flat[crop] <= ROW), np.arange(ROW) - used
+        mine = (within >= 0) & (within < length)
+        take, step, used = np.where(mine, crop, take), np.where(mine, within, step), used + length
     return take, step

@@ -1,94 +1,73 @@
-"""Training the generator by rectified flow, and its text head by telling what motion a wording stands for."""
+"""Training the generator, and its text head by telling what motion a wording stands for."""
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from kinescore.body.manner import Manner
-from kinescore.motion import features
-from kinescore.motion.features import FPS, STEP, TURN
 from kinescore.motion.skeleton import Array
 from kinescore.nets.codec import Codec
 from kinescore.nets.generator import PROMPT, Generator
-from kinescore.nets.shapes import LATENT
-from kinescore.training.examples import SUMMARY, Examples
-from kinescore.training.loop import Run, Task
+from kinescore.training import objectives
+from kinescore.training.examples import SUMMARY
+from kinescore.training.feeding import Feed, Obedience, importance, mean_where
+from kinescore.training.loop import Batch, Run, Task
 
-ROWS = 56
-WORDINGS = 400  # to a step, for the text head
-WORD_NOISE = 0.1  # on the text encoder's tokens, so that words near to the known ones work too
-SUMMARY_WEIGHT = 0.6
-VALIDATION_BATCHES = 3
-
-
-@torch.no_grad()
-def _importance(codec: Codec, examples: Examples) -> Tensor:
-    """[LATENT, LATENT]: stretches the latents by how much each direction moves the joints and the path.
-
-    Half of their variance is detail that can hardly be seen, and would otherwise take half of the loss.
-    """
-    latents = torch.from_numpy(examples.batch(np.random.default_rng(0), 16)["latents"]).to(codec.mean)
-
-    def seen(nudge: Tensor) -> Array:
-        frames = codec.decode(latents + nudge, latents.new_zeros(len(latents), len(Manner._fields)))
-        flat = frames.flatten(0, 1).cpu().numpy()
-        return np.concatenate([features.points(flat), 1.5 * FPS * flat[:, STEP], 0.5 * FPS * flat[:, TURN]], None)
-
-    plain = seen(latents.new_zeros(LATENT))
-    slopes = np.array([seen(nudge) - plain for nudge in 0.1 * torch.eye(LATENT).to(latents)])
-    values, directions = np.linalg.eigh(slopes @ slopes.T)
-    weights = np.sqrt(np.abs(values)) + 1e-9
-    return torch.from_numpy(directions * np.sqrt(weights / weights.mean())).float()
+SUMMARY_WEIGHT, OBEDIENCE_WEIGHT = 0.6, 0.8
 
 
 class GeneratorTask(Task):
-    learning_rate = 1.6e-3
     weight_decay = 0.05
     importance: Tensor
 
-    def __init__(self, run: Run, generator: Generator, codec: Codec, train: Examples, held_out: Examples) -> None:
+    def __init__(self, run: Run, generator: Generator, method: str, codec: Codec, feeds: list[Feed]) -> None:
+        """`feeds` are of the training and the validation split."""
         super().__init__()
-        self.device, self.generator, self.examples, self.held_out = run.device, generator, train, held_out
+        self.run, self.generator, self.method, self.feeds = run, generator, method, feeds
+        self.learning_rate = 1.6e-3 * (run.rows / 48) ** 0.2
         self.summarise = nn.Linear(PROMPT, SUMMARY)
-        self.register_buffer("importance", _importance(codec, train), persistent=False)
-        self.autocast, self.miss = run.autocast, run.fast(self._miss)
+        self.register_buffer("importance", importance(codec, feeds[0].examples), persistent=False)
+        self.obedience = Obedience(feeds[0].examples)
+        self.masked = lambda latents, draw: objectives.masked(codec.quantiser, latents, draw)
+        run.compile(*generator.blocks)
 
-    def _tensors(self, arrays: dict[str, Array]) -> dict[str, Tensor]:
-        batch = {key: torch.from_numpy(array).to(self.device) for key, array in arrays.items()}
-        words = batch["words"] = batch["words"].float()
-        if self.training:  # uniform noise is several times as quick to draw as Gaussian
-            words += torch.empty_like(words).uniform_(-WORD_NOISE * 3**0.5, WORD_NOISE * 3**0.5)
-        return batch
+    def draw(self, random: np.random.Generator, held_out: bool = False) -> dict[str, Array]:
+        examples = self.feeds[held_out].examples
+        return examples.batch(random, self.run.rows) | examples.described(random, int(56 * self.run.rows**0.5))
 
-    def _miss(self, latents: Tensor, noise: Tensor, time: Tensor, condition: Tensor, visible: Tensor) -> Tensor:
-        with sdpa_kernel(SDPBackend.MATH):  # on rows this short, the fused kernel's backward pass is the slower
-            flow = self.generator.flow(torch.lerp(noise, latents, time[..., None]), time, condition, visible)
-        return ((flow - (latents - noise)) @ self.importance).float().square().mean(-1)
+    def _motion_loss(self, feed: Feed, batch: Batch) -> Tensor:
+        prompts = feed.prompts(batch["tokens"], batch["lengths"], self.training)
+        condition = self.generator.condition(*prompts, batch["slots"], batch["place"], batch["controls"])
+        latents, noise, known = batch["latents"].float(), batch["noise"], batch["known"]
+        if self.method == "masked":
+            shown, time, tokens, asked = self.masked(latents, batch["draw"])
+            shown, time = torch.where(known[..., None], latents, shown), time.masked_fill(known, 1)
+            logits = self.generator.predict(shown, time, condition, batch["visible"])
+            misses = functional.cross_entropy(logits.flatten(0, 1), tokens.flatten(), reduction="none")
+            return 0.3 * mean_where(misses.view_as(asked), batch["counted"] & asked)
+        time = objectives.time_of(self.method, batch["draw"]).masked_fill(known, 1)
+        shown = objectives.noised(self.method, latents, noise, time)
+        found = self.generator.predict(shown, time, condition, batch["visible"])
+        miss = (found - objectives.target(self.method, latents, noise)) @ self.importance
+        loss = mean_where(miss.float().square().mean(-1), batch["counted"])
+        if not self.training:
+            return loss
+        miss = objectives.clean(self.method, shown, found, time) - latents
+        return loss + OBEDIENCE_WEIGHT * self.obedience(miss, batch["controls"], batch["counted"])
 
-    def _flow_loss(self, examples: Examples, random: np.random.Generator) -> Tensor:
-        batch = self._tensors(examples.batch(random, ROWS))
-        condition = self.generator.condition(*(batch[key] for key in ("words", "owners", "slots", "place", "controls")))
-        miss = self.miss if self.training else self._miss
-        misses = miss(batch["latents"].float(), batch["noise"], batch["time"], condition, batch["visible"])
-        return misses[batch["counted"]].mean()
-
-    def _summary_loss(self, examples: Examples, random: np.random.Generator) -> Tensor:
-        """The flow alone is too noisy a teacher to tell "sit down" from "stand up" in every wording."""
-        batch = self._tensors(examples.described(random, WORDINGS))
+    def _summary_loss(self, feed: Feed, batch: Batch) -> Tensor:
+        """The motion alone is too noisy a teacher to tell "sit down" from "stand up" in every wording."""
         if len(summary := batch["summary"]) < 2:
             return summary.new_zeros(())
-        guess = self.summarise(self.generator.read(batch["words"], batch["owners"])).float()
+        prompts = feed.prompts(batch["summary_tokens"], batch["summary_lengths"], self.training)
+        guess = self.summarise(self.generator.read(*prompts)).float()
         return functional.smooth_l1_loss(guess, (summary - summary.mean(0)) / (summary.std(0) + 0.01))
 
-    def loss(self, random: np.random.Generator) -> Tensor:
-        return self._flow_loss(self.examples, random) + SUMMARY_WEIGHT * self._summary_loss(self.examples, random)
+    def loss(self, batch: Batch) -> Tensor:
+        return self._motion_loss(self.feeds[0], batch) + SUMMARY_WEIGHT * self._summary_loss(self.feeds[0], batch)
 
     def validate(self) -> dict[str, float]:
-        randoms = [np.random.default_rng(seed) for seed in range(VALIDATION_BATCHES)]
-        with self.autocast():
-            return {
-                name: float(torch.stack([loss(self.held_out, random) for random in randoms]).mean())
-                for name, loss in (("flow loss", self._flow_loss), ("wording loss", self._summary_loss))
-            }
+        batch = self.run.on_device(self.draw(np.random.default_rng(0), held_out=True))
+        with self.run.precision():
+            losses = {"motion loss": self._motion_loss, "wording loss": self._summary_loss}
+            return {name: float(loss(self.feeds[1], batch)) for name, loss in losses.items()}

@@ -1,8 +1,11 @@
 """The training loop that every network shares: schedule, progress, validation and checkpoints that resume."""
 
+import os
+import sys
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,16 +14,20 @@ import numpy as np
 import safetensors.torch
 import torch
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.utils.data import DataLoader, default_convert
 from tqdm import tqdm
 
 from kinescore.errors import KinescoreError
 from kinescore.files import write_bytes
+from kinescore.motion.skeleton import Array
 from kinescore.nets.runtime import quick_in_bfloat16
 from kinescore.training.optimiser import optimisers
 
 CHECKPOINT_SECONDS = 120
 WARM_UP_STEPS = 100
 COOL_DOWN = 0.5  # the last share of the steps, over which the learning rate falls to nothing
+Batch = dict[str, Tensor]
 
 
 class Task(nn.Module, ABC):
@@ -30,8 +37,11 @@ class Task(nn.Module, ABC):
     weight_decay: float
 
     @abstractmethod
-    def loss(self, random: np.random.Generator) -> Tensor:
-        """The loss on a fresh batch."""
+    def draw(self, random: np.random.Generator) -> dict[str, Array]:
+        """A fresh batch. This may run in another process, so it must leave the device alone."""
+
+    @abstractmethod
+    def loss(self, batch: Batch) -> Tensor: ...
 
     @abstractmethod
     def validate(self) -> dict[str, float]:
@@ -43,40 +53,69 @@ class Run:
     folder: Path
     device: torch.device
     compiled: bool = False
+    rows: int = 48
+    """In a batch of the generator's."""
 
     def fast(self, function: Callable[..., Any]) -> Callable[..., Any]:
         return torch.compile(function, dynamic=False) if self.compiled else function
 
-    def autocast(self) -> torch.autocast:
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=quick_in_bfloat16(self.device))
+    def compile(self, *blocks: nn.Module) -> None:
+        """Blocks that are alike share one compilation."""
+        for block in blocks if self.compiled else ():
+            block.compile(dynamic=False)
+
+    @contextmanager
+    def precision(self) -> Iterator[None]:
+        # On rows this short, the backward pass of a CPU's fused attention is the slower.
+        kernel = SDPBackend.MATH if self.device.type == "cpu" else SDPBackend.EFFICIENT_ATTENTION
+        with torch.autocast(self.device.type, torch.bfloat16, quick_in_bfloat16(self.device)), sdpa_kernel(kernel):
+            yield
+
+    def on_device(self, arrays: Mapping[str, Array | Tensor]) -> Batch:
+        return {key: torch.as_tensor(array).to(self.device, non_blocking=True) for key, array in arrays.items()}
+
+    def _batches(self, task: Task, steps: range) -> Iterable[Batch]:
+        """A batch depends on its step alone, so a resumed run is the same run. Other cores keep a GPU fed."""
+        workers = min((os.cpu_count() or 1) // 2, 8) if self.device.type == "cuda" and sys.platform == "linux" else 0
+        return DataLoader(
+            steps,  # type: ignore[arg-type]
+            batch_size=None,
+            collate_fn=lambda step: default_convert(task.draw(np.random.default_rng(step))),
+            num_workers=workers,
+            pin_memory=workers > 0,
+            multiprocessing_context="fork" if workers else None,
+        )
 
     def fit(self, name: str, task: Task, steps: int, variant: str = "") -> int:
         """Train up to a step count, from the checkpoint if there is one. Returns the steps that it has then had."""
-        task.to(self.device)
-        steppers = optimisers(task, task.weight_decay)
+        task.to(self.device).train()
+        steppers, parameters = optimisers(task, task.weight_decay), list(task.parameters())
         checkpoint = self.folder / f"{name}{variant}.checkpoint.safetensors"
         done = _restore(checkpoint, task, steppers) if checkpoint.exists() else 0
         saved, losses = time.monotonic(), []
-        progress = tqdm(range(done, steps), name, steps, initial=min(done, steps), mininterval=1, smoothing=0.02)
-        for step in progress:
-            torch.manual_seed(step)  # a batch depends on its step alone, so a resumed run is the same run
+        batches = self._batches(task, range(done, steps))
+        progress = tqdm(batches, name, steps, initial=min(done, steps), mininterval=1, smoothing=0.02)
+        for step, batch in enumerate(progress, done):
+            torch.manual_seed(step)
             rate = task.learning_rate * min((step + 1) / WARM_UP_STEPS, 1, (steps - step) / (COOL_DOWN * steps))
-            with self.autocast():
-                loss = task.train().loss(np.random.default_rng(step))
-            losses.append(loss.item())
-            if not np.isfinite(losses[-1]):
-                raise KinescoreError(f"the {name}'s loss is not finite at step {step}; the last checkpoint is intact")
-            task.zero_grad()
+            with self.precision():
+                loss = task.loss(self.on_device(batch))
+            losses.append(loss.detach())
             loss.backward()
-            nn.utils.clip_grad_norm_(task.parameters(), 1.0, foreach=True)
+            nn.utils.clip_grad_norm_(parameters, 1.0, foreach=True)
             for stepper in steppers:
                 stepper.param_groups[0]["lr"] = rate
                 stepper.step()
+                stepper.zero_grad()
             if time.monotonic() - saved > CHECKPOINT_SECONDS or step + 1 == steps:
-                with torch.no_grad():
-                    figures = ", ".join(f"{key} {value:.4g}" for key, value in task.eval().validate().items())
-                progress.write(f"{name} step {step + 1}: training loss {np.mean(losses):.4g}; validation {figures}")
-                _save(checkpoint, task, steppers, step + 1)
+                if not np.isfinite(mean := torch.stack(losses).mean().item()):
+                    raise KinescoreError(f"the {name}'s loss is not finite by step {step}; its checkpoint is intact")
+                with torch.no_grad(), torch.compiler.set_stance("force_eager"):
+                    figures = "".join(
+                        f"; validation {key} {value:.4g}" for key, value in task.eval().validate().items()
+                    )
+                progress.write(f"{name} step {step + 1}: training loss {mean:.4g}{figures}")
+                _save(checkpoint, task.train(), steppers, step + 1)
                 saved, losses = time.monotonic(), []
         task.eval()
         return max(done, steps)

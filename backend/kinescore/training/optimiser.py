@@ -20,18 +20,18 @@ class Muon(torch.optim.Optimizer):
         (group,) = self.param_groups
         by_shape = defaultdict(list)
         for matrix in group["params"]:
-            momentum = self.state[matrix].setdefault("momentum", torch.zeros_like(matrix))
-            momentum.lerp_(matrix.grad, 0.05)
-            update, weights = matrix.grad.lerp(momentum, 0.95).to(self.dtype), matrix.data
-            if matrix.shape[0] > matrix.shape[1]:
-                update, weights = update.T, weights.T
-            by_shape[update.shape].append((weights, update))
-        for shape, pairs in by_shape.items():
-            updates = _orthogonalised(torch.stack([update for _, update in pairs]))
-            for (weights, _), update in zip(pairs, updates, strict=True):
-                # At this size a step is as large as AdamW's, so that one learning rate serves both.
-                weights.mul_(1 - group["lr"] * group["weight_decay"])
-                weights.add_(update, alpha=-group["lr"] * 0.2 * shape[1] ** 0.5)
+            by_shape[matrix.shape].append(matrix)
+            if "momentum" not in self.state[matrix]:
+                self.state[matrix]["momentum"] = torch.zeros_like(matrix)
+        for (rows, columns), matrices in by_shape.items():
+            gradients, momenta = [m.grad for m in matrices], [self.state[m]["momentum"] for m in matrices]
+            torch._foreach_lerp_(momenta, gradients, 0.05)
+            updates = torch.stack(torch._foreach_lerp(gradients, momenta, 0.95)).to(self.dtype)
+            updates = _orthogonalised(updates.mT).mT if rows > columns else _orthogonalised(updates)
+            torch._foreach_mul_(matrices, 1 - group["lr"] * group["weight_decay"])
+            # At this size a step is as large as AdamW's, so that one learning rate serves both.
+            size = -group["lr"] * 0.2 * max(rows, columns) ** 0.5
+            torch._foreach_add_(matrices, updates.float().contiguous().unbind(), alpha=size)
 
 
 def _orthogonalised(wide: Tensor) -> Tensor:
@@ -44,6 +44,8 @@ def _orthogonalised(wide: Tensor) -> Tensor:
 
 
 def optimisers(model: nn.Module, weight_decay: float) -> list[torch.optim.Optimizer]:
-    matrices = [p for p in model.parameters() if p.ndim == 2 and min(p.shape) >= 32]
-    others = [p for p in model.parameters() if not any(p is matrix for matrix in matrices)]
-    return [Muon(matrices, weight_decay), torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0, fused=True)]
+    learning = [p for p in model.parameters() if p.requires_grad]
+    matrices = [p for p in learning if p.ndim == 2 and min(p.shape) >= 32]
+    others = [p for p in learning if not any(p is matrix for matrix in matrices)]
+    adam = torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0, fused=True)
+    return [Muon(matrices, weight_decay), adam] if matrices else [adam]

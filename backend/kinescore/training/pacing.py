@@ -16,18 +16,17 @@ from kinescore.training.scenes import Focus, Scene, names_of, pace_of, pace_weig
 from kinescore.training.warp import warp
 
 QUICKEST, LONGEST_STRIDE = 1.4, 1.2  # the most that a walk's cadence and stride are raised by
-LOOPED = 9 * FPS  # frames
+LOOPED = 13 * FPS  # frames
 
 
-def paced(scenes: list[Scene], random: np.random.Generator) -> Iterator[Scene]:
-    for scene in scenes:
-        for action in scene.written["action"]:
-            frames, names = scene.cut(action.start, action.end), names_of(action.text)
-            if len(frames) < 1.8 * FPS:
-                continue
-            for pace in sorted({pace for _, name in names if (pace := pace_of(name))}):
-                if (walk := _at_pace(frames, *pace * random.normal(1, 0.02, 2))) is not None:
-                    yield _named(walk, scene.manner, [n for n in names if pace_of(n[1]) == pace])
+def paced(scene: Scene, random: np.random.Generator) -> Iterator[Scene]:
+    for action in scene.written["action"]:
+        frames, names = scene.cut(action.start, action.end), names_of(action.text)
+        if len(frames) < 1.8 * FPS:
+            continue
+        for pace in sorted({pace for _, name in names if (pace := pace_of(name))}):
+            if (walk := _at_pace(frames, *pace * random.normal(1, 0.02, 2))) is not None:
+                yield _named(walk, scene.manner, [n for n in names if pace_of(n[1]) == pace])
 
 
 def _at_pace(frames: Array, cadence: float, stride: float) -> Array | None:

@@ -6,18 +6,20 @@ from itertools import pairwise
 
 import numpy as np
 
+from kinescore.body.manner import Manner
 from kinescore.labels import measured, wording
 from kinescore.motion import features
 from kinescore.motion.features import FPS
-from kinescore.motion.kinematics import Motion
 from kinescore.motion.skeleton import Array, other_side
 from kinescore.score import Block
 from kinescore.training.corpus import Clip
+from kinescore.training.warp import warp
 
 Tracks = dict[str, list[Block]]
 MARGIN = 0.6  # seconds of a neighbouring action that a crop may take in
 THEN = (", then ", " and ", " and then ", " then ")
 SPEEDS = (0.88, 1.13)
+NUDGES = (0.92, 0.9, 0.75, -3, -0.015, -3), (1.08, 1.1, 1.25, 3, 0.015, 3)  # the least and the most of a Manner's warps
 PLAIN_WALK = re.compile(r"walk( forward| straight( ahead)?)?")
 _PACES = {
     PLAIN_WALK: (110.0, 1.42),
@@ -57,9 +59,6 @@ class Scene:
 
     def cut(self, start: float, end: float) -> Array:
         return self.frames[round(start * FPS) : round(end * FPS)]
-
-    def motion(self, start: float, end: float) -> Motion:
-        return features.to_motion(self.cut(start, end))
 
     def mirrored(self) -> "Scene":
         written, found = (
@@ -108,9 +107,10 @@ def captured(clip: Clip, random: np.random.Generator) -> Scene:
 
 
 def varied(scene: Scene, random: np.random.Generator) -> Scene:
-    """The scene at another speed, and timed as artists time it: an action's block runs on over the rest after it."""
-    speed = random.uniform(*SPEEDS)
-    frames = features.from_motion(replace(features.to_motion(scene.frames), fps=FPS * speed).resampled(FPS))
+    """The scene at another speed and stride. As artists time it, an action's block runs on over the rest after it."""
+    speed, motion = random.uniform(*SPEEDS), features.to_motion(scene.frames)
+    motion = warp(motion, Manner(0.5, *random.uniform(*NUDGES)))
+    frames = features.from_motion(replace(motion, fps=FPS * speed).resampled(FPS))
     actions = list(scene.written["action"])
     for index, (action, rest) in enumerate(pairwise(scene.written["action"])):
         if _IDLE.fullmatch(rest.text) and not _IDLE.fullmatch(action.text) and action.end - action.start < 2.5:

@@ -1,67 +1,56 @@
-"""From a corpus to a model: the codec, then the generator."""
+"""From a corpus to a model: the codec, the generator, its distillation, and its phase control."""
 
 import hashlib
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-import numpy as np
 import safetensors.numpy
 import torch
-from tqdm import tqdm
 
 from kinescore.errors import KinescoreError
 from kinescore.files import digest, write_bytes
 from kinescore.nets import store
 from kinescore.nets.codec import Codec, CodecSize
 from kinescore.nets.generator import Generator, GeneratorSize
-from kinescore.nets.runtime import choose_device
+from kinescore.pipeline import repertoire
 from kinescore.pipeline.text import TextEncoder
-from kinescore.training import corpus, pacing, scenes, splicing
+from kinescore.training import corpus, staging
 from kinescore.training.catalogue import catalogue
 from kinescore.training.codec_task import CodecTask, Decoupling
 from kinescore.training.corpus import Clip
+from kinescore.training.distilling import DistilTask
 from kinescore.training.examples import Examples
+from kinescore.training.feeding import Feed
 from kinescore.training.gathering import gather
 from kinescore.training.generator_task import GeneratorTask
 from kinescore.training.loop import Run
+from kinescore.training.objectives import RECIPES
+from kinescore.training.phase_tasks import train_phase
+from kinescore.training.scenes import Scene
 
-SPLICES_PER_CLIP = 2
+
+@dataclass(frozen=True)
+class Plan:
+    """The steps of each stage. One with none is taken from the `source` model, until a stage has been trained."""
+
+    codec: int
+    generator: int
+    distil: int
+    phase: int
+    source: Path
+    method: str = "flow"
+    warm: bool = False
+    """Whether the generator starts from the source's, rather than from nothing."""
 
 
-def train(
-    corpus_folder: Path,
-    out: Path,
-    codec_steps: int,
-    generator_steps: int,
-    device: str = "auto",
-    text_encoder: Path | None = None,
-    compiled: bool = False,
-) -> None:
-    """Write a model into `out`, and its checkpoints and caches into `out/work`. The same call resumes."""
-    run = Run(out / "work", choose_device(device), compiled)
-    encoder = TextEncoder(text_encoder)
-    splits, corpus_hash = corpus.load(corpus_folder, run.folder)
-    _claim(out, splits["train"])
-
-    torch.manual_seed(0)
-    codec_task = CodecTask(run, splits, CodecSize(), Decoupling())
-    steps = run.fit("codec", codec_task, codec_steps)
-    store.save(codec_task.codec, run.folder, steps=steps)
-    codec, _ = store.load(Codec, run.folder, run.device)  # as it is shipped, in float16
-    codec_hash = digest(store.path_of(Codec, run.folder))
-
-    train_set, held_out = (
-        _examples(run.folder / f"{split}-{corpus_hash}-{codec_hash}.safetensors", splits[split], codec, encoder)
-        for split in ("train", "val")
-    )
-    torch.manual_seed(0)
-    generator = Generator(GeneratorSize())
-    generator.text_check.copy_(torch.from_numpy(encoder.signature()))
-    task = GeneratorTask(run, generator, codec, train_set, held_out)
-    # A generator is of use only with the codec that it learnt on, so each codec has a checkpoint of its own.
-    generator_steps = run.fit("generator", task, generator_steps, f"-{codec_hash}")
-    catalogue(_captured(splits["train"], np.random.default_rng(0)), encoder).save(out)
-    store.save(codec, out, steps=steps)
-    store.save(generator, out, steps=generator_steps, codec=codec_hash)
+def train(corpus_folder: Path, out: Path, plan: Plan, run: Run, encoder: TextEncoder) -> None:
+    """Write a model into `out`, and its checkpoints and caches into the run's folder. The same call resumes."""
+    with corpus.workers() as pool:
+        splits, corpus_hash = corpus.load(corpus_folder, run.folder)
+        _claim(out, splits["train"])
+        _Training(plan, run, encoder, splits, corpus_hash, pool).into(out)
 
 
 def _claim(out: Path, clips: list[Clip]) -> None:
@@ -73,19 +62,112 @@ def _claim(out: Path, clips: list[Clip]) -> None:
     write_bytes(note, ours.encode())
 
 
-def _captured(clips: list[Clip], random: np.random.Generator) -> list[scenes.Scene]:
-    return [scenes.captured(clip, random) for clip in tqdm(clips, "measuring", unit="clip")]
+@dataclass(frozen=True)
+class _Training:
+    """Each stage leaves its files in `draft`, so that a model is replaced only by a whole one."""
 
+    plan: Plan
+    run: Run
+    encoder: TextEncoder
+    splits: dict[str, list[Clip]]
+    corpus_hash: str
+    pool: Executor
 
-def _examples(cache: Path, clips: list[Clip], codec: Codec, encoder: TextEncoder) -> Examples:
-    if not cache.exists():
-        random = np.random.default_rng(0)
-        real = _captured(clips, random)
-        count = SPLICES_PER_CLIP * len(clips)
-        every = [*real, *(scenes.varied(scene, random) for scene in tqdm(real, "varying", unit="clip"))]
-        walks = list(pacing.paced(real, random))
-        every += tqdm(splicing.spliced(real + walks, count, random), "splicing", count, unit="clip")
-        every += [*walks, *splicing.restaged(real + walks, random)]
-        examples = gather([*every, *(scene.mirrored() for scene in every)], codec, encoder)
-        write_bytes(cache, safetensors.numpy.save(vars(examples)))
-    return Examples(**safetensors.numpy.load_file(cache))
+    @property
+    def draft(self) -> Path:
+        return self.run.folder / self.plan.method
+
+    def into(self, out: Path) -> None:
+        for stale in self.draft.glob("*.safetensors"):
+            stale.unlink()
+        if self.plan.codec:
+            self._train_codec()
+        else:
+            self._take(store.CODEC)
+        if self.plan.generator:
+            self._train_teacher()
+        else:
+            self._take(store.GENERATOR, repertoire.FILE)
+            if (self.plan.source / store.TEACHER).exists():
+                self._take(store.TEACHER)
+            elif self.plan.distil:
+                (self.draft / store.GENERATOR).replace(self.draft / store.TEACHER)
+        if self.plan.distil:
+            self._distil()
+        elif self.plan.generator:
+            (self.draft / store.TEACHER).replace(self.draft / store.GENERATOR)
+        if self.plan.phase:
+            train_phase(self.run, self.draft, [feed.examples for feed in self.feeds], self.plan.phase)
+        for name in {file.name for folder in (out, self.draft) for file in folder.glob("*.safetensors")}:
+            if (self.draft / name).exists():
+                write_bytes(out / name, (self.draft / name).read_bytes())
+            elif name in store.FILES:
+                (out / name).unlink()
+
+    def _take(self, *names: str) -> None:
+        for name in names:
+            if not (file := self.plan.source / name).is_file():
+                raise KinescoreError(f"{self.plan.source} has no {name} to start from")
+            write_bytes(self.draft / name, file.read_bytes())
+
+    def _train_codec(self) -> None:
+        torch.manual_seed(0)
+        task = CodecTask(self.run, self.splits, CodecSize(), Decoupling())
+        steps = self.run.fit("codec", task, self.plan.codec)
+        store.save(task.codec, self.draft / store.CODEC, steps=steps)
+
+    def _train_teacher(self) -> None:
+        method, size = self.plan.method, self.codec.size
+        torch.manual_seed(0)
+        generator = Generator(
+            GeneratorSize(levels=size.levels, codes=size.codes) if method == "masked" else GeneratorSize()
+        )
+        if self.plan.warm:
+            generator = self._warm()
+        generator.text_check.copy_(torch.from_numpy(self.encoder.signature()))
+        task = GeneratorTask(self.run, generator, method, self.codec, self.feeds)
+        steps = self.run.fit(
+            "generator", task, self.plan.generator, f"-{method}{'-warm' * self.plan.warm}{self._after(store.CODEC)}"
+        )
+        store.save_generator(generator, RECIPES[method], self.draft / store.TEACHER, steps)
+        catalogue(self.captured, self.encoder).save(self.draft)
+
+    def _warm(self) -> Generator:
+        path = self.plan.source / store.TEACHER
+        generator, recipe = store.load_generator(
+            path if path.exists() else path.with_name(store.GENERATOR), self.run.device
+        )
+        if recipe.method != self.plan.method:
+            raise KinescoreError(f"the generator in {self.plan.source} is of the {recipe.method} method")
+        return generator.requires_grad_(True)
+
+    def _distil(self) -> None:
+        teacher, recipe = store.load_generator(self.draft / store.TEACHER, self.run.device)
+        task = DistilTask(self.run, teacher, recipe, self.codec, self.feeds)
+        steps = self.run.fit("distillation", task, self.plan.distil, self._after(store.TEACHER))
+        store.save_generator(task.student, task.recipe, self.draft / store.GENERATOR, steps)
+
+    def _after(self, name: str) -> str:
+        """A network is of use only with the one that it learnt on, so each of those has its own checkpoints."""
+        return f"-{digest(self.draft / name)}"
+
+    @cached_property
+    def codec(self) -> Codec:
+        """As it is shipped, in float16."""
+        return store.load(Codec, self.draft / store.CODEC, self.run.device)[0]
+
+    @cached_property
+    def captured(self) -> list[Scene]:
+        return staging.captured(self.splits["train"], self.pool)
+
+    @cached_property
+    def feeds(self) -> list[Feed]:
+        return [Feed(self._examples(split), self.run.device) for split in ("train", "val")]
+
+    def _examples(self, split: str) -> Examples:
+        cache = self.run.folder / f"examples-{split}-{self.corpus_hash}{self._after(store.CODEC)}.safetensors"
+        if not cache.exists():
+            real = self.captured if split == "train" else staging.captured(self.splits[split], self.pool)
+            examples = gather(staging.staged(real, self.pool), self.codec, self.encoder, self.pool)
+            write_bytes(cache, safetensors.numpy.save(vars(examples)))
+        return Examples(**safetensors.numpy.load_file(cache))
