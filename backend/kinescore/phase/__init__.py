@@ -1,0 +1,1 @@
+"""Reading the rhythm of each body part, and editing it. No torch."""

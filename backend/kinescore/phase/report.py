@@ -1,0 +1,64 @@
+"""A phase for people to see: as a few keys, as a table, and as a plot."""
+
+import io
+
+import numpy as np
+from PIL import Image, ImageDraw, PngImagePlugin
+
+from kinescore.motion.kinematics import smooth
+from kinescore.motion.skeleton import Array
+from kinescore.phase.rhythm import CURVES, STILL, Rhythm
+from kinescore.preview import SIGNATURE
+
+TOLERANCE = 0.12  # of a curve's mean
+_CELL, _MARGIN = np.array((260, 120)), np.array((52, 26))
+
+
+def keys(rhythm: Rhythm, name: str, seconds: float) -> list[list[float]]:
+    """A few (time, value) that follow a curve: its ends, its middle, and wherever a line would miss it most."""
+    times = np.linspace(0, seconds, max(len(rhythm.times), 3) | 1)
+    values = np.interp(times, rhythm.times, smooth(getattr(rhythm, name), 1.5))
+    values = np.maximum(values, STILL) if name == "amplitude" else values
+    kept = [0, len(times) // 2, len(times) - 1]
+    while len(kept) < 3 + seconds:
+        misses = np.abs(np.interp(times, times[kept], values[kept]) - values)
+        if misses.max() <= TOLERANCE * values.mean():
+            break
+        kept = sorted([*kept, int(misses.argmax())])
+    return np.column_stack([times[kept], values[kept]]).tolist()
+
+
+def table(parts: dict[str, Rhythm]) -> str:
+    """Medians over the time that each part keeps a rhythm, or over all of it if it has none."""
+    lines = [
+        f"{'part':10}" + "".join(f"{f'{name}, {unit}':>20}" for name, unit in CURVES.items()) + f"{'rhythmic':>10}"
+    ]
+    for part, rhythm in parts.items():
+        steady = rhythm.steadiness > 0.5
+        medians = (np.median(getattr(rhythm, name)[steady | ~steady.any()]) for name in CURVES)
+        lines.append(f"{part:10}" + "".join(f"{median:20.2f}" for median in medians) + f"{steady.mean():10.0%}")
+    return "\n".join(lines)
+
+
+def plot(before: dict[str, Rhythm], after: dict[str, Rhythm] | None = None) -> bytes:
+    """A PNG with a row for each part and a column for each curve. An edited motion is drawn over it, in orange."""
+    picture = Image.new("RGB", tuple((_CELL + _MARGIN) * (len(CURVES), len(before)) + _MARGIN // 2), "white")
+    pen = ImageDraw.Draw(picture)
+    for row, part in enumerate(before):
+        for column, (name, unit) in enumerate(CURVES.items()):
+            corner, lines = (
+                (_CELL + _MARGIN) * (column, row) + _MARGIN,
+                [each[part] for each in (before, after) if each],
+            )
+            top: Array = np.array((lines[0].times[-1], 1.15 * max(getattr(line, name).max() for line in lines) + 1e-3))
+            pen.rectangle((*corner, *corner + _CELL), outline="lightgrey")
+            pen.text(corner - (0, 16), f"{part} {name}, {unit}; 0 to {top[0]:.3g} s", "black", font_size=12)
+            for value, y in ((top[1], 0), (0, _CELL[1])):
+                pen.text((corner[0] - 4, corner[1] + y), f"{value:.3g}", "grey", anchor="rm", font_size=11)
+            for line, colour in zip(lines, ((52, 120, 200), (224, 122, 48)), strict=False):
+                shares = np.column_stack([line.times, top[1] - getattr(line, name)]) / top
+                pen.line((corner + shares * _CELL).ravel().tolist(), colour, 2)
+    file, notes = io.BytesIO(), PngImagePlugin.PngInfo()
+    notes.add_text("Comment", SIGNATURE.decode())
+    picture.save(file, "PNG", pnginfo=notes)
+    return file.getvalue()
