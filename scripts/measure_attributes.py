@@ -51,7 +51,7 @@ def gait_table(model: Kinescore) -> None:
 
 
 def on_one_body(take: Take) -> Array:
-    return features.from_motion(replace(take, fps=FPS).on(STANDARD))
+    return features.from_motion(take.motion.on(STANDARD).resampled(FPS))
 
 
 def generated_walks(model: Kinescore, texts: tuple[str, ...], seeds: range) -> Labelled:

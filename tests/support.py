@@ -50,3 +50,10 @@ def lean(motion):
     """The trunk's mean forward tilt in degrees, for a body that faces +Z."""
     _, up, ahead = (motion.positions[:, 12] - motion.positions[:, 0]).mean(0)
     return np.degrees(np.arctan2(ahead, up))
+
+
+def seam(motion):
+    """The acceleration where a loop wraps, against the largest elsewhere. Its travel is taken as going on."""
+    points = motion.positions - motion.root[:, None] * (1, 0, 1)
+    bends = np.linalg.norm(np.diff(points, 2, axis=0, append=points[:2]), axis=-1).mean(1)
+    return bends[-2:].max() / bends[:-2].max()

@@ -60,7 +60,7 @@ def test_a_file_keeps_its_place_and_survives_knees_that_twist(model, walk, tmp_p
     foreign = replace(walk.motion, rotations=rotations, root=walk.motion.root @ turn.T + (3, 0, 1))
     (tmp_path / "a.bvh").write_bytes(bvh.encode(foreign))
     take = model.load(tmp_path / "a.bvh")
-    styled = model.restyle(take, MAN, keep_timing=True).on(STANDARD)
+    styled = model.restyle(take, MAN, keep_timing=True, body=STANDARD).motion
     assert np.linalg.norm(styled.positions - take.motion.positions, axis=-1)[:15].mean() < 0.1
     assert np.abs(styled.rotations - take.motion.rotations).mean() < 0.03
 
@@ -70,4 +70,4 @@ def test_a_file_is_restyled_from_its_performers_attributes(model, tmp_path):
     old.save(tmp_path / "old.bvh")
     young = model.restyle(model.load(tmp_path / "old.bvh", ELDER), MAN)
     assert lean(young.motion) < lean(old.motion) - 6
-    assert speed(young.on(STANDARD)) > 1.15 * speed(old.on(STANDARD))
+    assert speed(young.motion.on(STANDARD)) > 1.15 * speed(old.motion.on(STANDARD))

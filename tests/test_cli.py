@@ -56,7 +56,7 @@ def test_restyle(walk):
     ("arguments", "cause"),
     [
         (["generate", " "], "prompt is empty"),
-        (["generate", "walk", "--duration", "600"], "duration must be"),
+        (["generate", "walk", "--duration", "601"], "duration must be"),
         (["generate", "walk", "--age", "200"], "age must be"),
         (["generate", "a.json", "a 2-year-old walks"], "age must be"),
         (["generate", "a.json", "missing.json"], "cannot read missing.json"),
@@ -73,7 +73,7 @@ def test_restyle(walk):
         (["train", "."], "write annotations.jsonl, or run kinescore annotate"),
         (["annotate", "."], "no .bvh files"),
         (["annotate", ".", "--llm", "x", "--endpoint", "http://127.0.0.1:PORT/v1"], "cannot use the endpoint"),
-        (["generate", "wave", "walk for 90 seconds"], "walk for 90 seconds: the sentence asks"),
+        (["generate", "wave", "walk for 11 minutes"], "walk for 11 minutes: the sentence asks"),
         (["generate", "my score.jsn"], "cannot read"),
         (["annotate", ".", "--llm", "x"], "go together"),
     ],

@@ -70,7 +70,7 @@ def test_the_duration_suits_the_action_unless_it_is_given(model):
 
 @pytest.mark.parametrize(
     ("sentence", "duration", "cause"),
-    [("run, then jump, then bow", 0.6, "too short for the 3 steps"), ("walk for 90 seconds", None, "limit is 60 s")],
+    [("run, then jump, then bow", 0.6, "too short for the 3 steps"), ("walk for 11 minutes", None, "limit is 600 s")],
 )
 def test_steps_that_cannot_fit_are_refused(model, sentence, duration, cause):
     with pytest.raises(KinescoreError, match=cause):

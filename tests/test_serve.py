@@ -48,7 +48,7 @@ def test_a_cancelled_job_says_so_and_the_next_gets_its_own_answer(server):
     wire.write(server.stdin, {"id": 1, "op": "cancel"})
     assert ask(server, WALK | {"id": 2}) == {"id": 1, "cancelled": True}
     reply = wire.read(server.stdout)
-    assert (reply["id"], reply["quaternions"].shape) == (2, (30, 24, 4))
+    assert (reply["id"], reply["transforms"].shape) == (2, (30, 24, 10))
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ def test_a_cancelled_job_says_so_and_the_next_gets_its_own_answer(server):
 )
 def test_a_bad_request_is_answered_and_survived(server, request_, cause):
     assert cause in ask(server, request_)["error"]
-    assert "quaternions" in ask(server, WALK | {"id": 4})
+    assert "transforms" in ask(server, WALK | {"id": 4})
 
 
 @pytest.mark.parametrize("body", [b"{oops", b"[]", b'{"arrays": {"x": [9]}}'])

@@ -1,49 +1,76 @@
-"""What the backend does for each request that needs the model."""
+"""What the backend does for each request that needs an armature."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from kinescore import checks
-from kinescore.api import Kinescore
 from kinescore.body.manner import Manner
 from kinescore.body.person import Person
 from kinescore.errors import KinescoreError
+from kinescore.keying import keys
+from kinescore.motion import channels, features, fingers
+from kinescore.motion.floor import body_clearance, foot_clearance
 from kinescore.motion.kinematics import Motion
 from kinescore.motion.rig import Rig
 from kinescore.motion.rotations import continuous_quaternions
-from kinescore.motion.skeleton import NAMES, STANDARD
-from kinescore.pipeline import prompts
+from kinescore.motion.skeleton import NAMES, STANDARD, Array
+from kinescore.pipeline import marks, prompts
+from kinescore.pipeline.marks import Marks
 from kinescore.pipeline.take import Performance, Take
 from kinescore.score import Score
 from kinescore.wire import Message
 
+if TYPE_CHECKING:
+    from kinescore.api import Kinescore
 
-def answer(model: Kinescore, request: Message, cancelled: Callable[[], bool]) -> Message:
+RAISED = 0.12  # metres, on the standard body; a pose that is further than this off the floor has a floor of its own
+
+
+def rig_of(request: Message) -> Rig:
+    modes = request.get("modes") or ["QUATERNION"] * len(request["bones"])
+    return Rig.from_bones(request["bones"], request["parents"], request["rest"], modes, request.get("metres", 1))
+
+
+def answer(model: "Kinescore", request: Message, progress: Callable[[float], None]) -> Message:
     """A take as bone transforms of the request's armature, with all that the add-on keeps of it."""
-    rig = Rig.from_bones(request["bones"], request["parents"], request["rest"])
-    if request["op"] == "generate":
-        take = model.generate(request["score"], cancelled=cancelled)
-    else:
-        take = _restyle(model, request)
-    person, original = take.person, take.original
+    rig, restyled = rig_of(request), request["op"] == "restyle"
+    standing, fps = request.get("standing", channels.at_rest(rig.modes)), request["score"].get("fps", Score.fps)
+    poses = dict(zip(request.get("pose_times", ()), request.get("poses", ()), strict=True))
+    clips = {clip["source"]: request[f"clip {n}"] for n, clip in enumerate(request["score"].get("clips", ()))}
+    sources = {name: rig.read(transforms, fps) for name, transforms in clips.items()}
+    asked = (
+        request["score"]
+        if restyled
+        else _placed(request, rig, poses, [*sources.values(), rig.read(standing[None], fps)][0])
+    )
+    _, person = prompts.cast(Score.parse(asked, {"text": asked.get("text", "").strip() or "anything"}))
     if request.get("reshape"):
         rig = rig.shaped_like(person.skeleton)
-    location, quaternions = rig.pose(take.on(rig.skeleton))
-    rotations = continuous_quaternions(original.motion.rotations).reshape(len(original.motion), -1)
+    if restyled:
+        take = model.restyle(
+            _stored(request, fps), person, keep_timing=bool(request.get("keep_timing")), body=rig.skeleton
+        )
+    else:
+        take = model.generate(asked, sources=sources, body=rig.skeleton, progress=progress)
     assert take.score is not None
+    original, kept = take.original, [clips[clip.source] for clip in take.marks.direction.clips]
+    bones, transforms, keyed = keys(take, rig, standing, poses, kept)
+    rotations = continuous_quaternions(original.motion.rotations).reshape(len(original.motion), -1)
     return {
-        "bones": NAMES,
-        "location": location,
-        "quaternions": quaternions,
+        "bones": [request["bones"][bone] for bone in bones],
+        "transforms": transforms,
+        "keyed": keyed.tolist(),
         "blend": list(person.blend.items()),
         "device": model.device,
         "take": {
             "score": take.score.to_dict(),
             "model": take.model,
-            "attributes": person.attributes.to_dict(),
-            "from_words": person.from_words,
+            "attributes": take.person.attributes.to_dict(),
+            "from_words": take.person.from_words,
             "unfamiliar": take.unfamiliar,
             "original": {"fps": original.motion.fps, "seconds": original.seconds, "manner": original.manner._asdict()},
         },
@@ -51,8 +78,51 @@ def answer(model: Kinescore, request: Message, cancelled: Callable[[], bool]) ->
     }
 
 
-def _restyle(model: Kinescore, request: Message) -> Take:
-    """The stored take by the person whom the request's score describes."""
+def _placed(request: Message, rig: Rig, poses: dict[float, Array], standing: Motion) -> dict[str, Any]:
+    """The request's score, with what came in the armature's own terms: its start, waypoints, pins and key poses."""
+    score = dict(request["score"])
+    if "standing" in request and not score.get("start"):
+        floor = float(np.median(np.minimum(foot_clearance(standing).min(1), body_clearance(standing))))
+        (x, _, z), facing = standing.root[0].round(5).tolist(), np.degrees(features.heading(standing[:1])[0])
+        floor *= abs(floor) > RAISED * rig.skeleton.size
+        score["start"] = {"position": [x, round(floor, 4), z], "facing": round(float(facing), 3)}
+
+    def timed(rows: list[list[float]]) -> Array:
+        table = np.reshape(rows, (-1, 4))
+        return np.hstack([table[:, :1], rig.to_score(table[:, 1:])]).round(6)
+
+    if request.get("waypoints"):
+        score["path"] = timed(request["waypoints"])[:, [0, 1, 3]].tolist()
+    pins = [pin | {"point": timed(pin["point"]).tolist()} for pin in request.get("pins", ())]
+    if pins or poses:
+        score["poses"] = pins + [marks.pose_of(rig.read(pose[None], 1), 0, time) for time, pose in poses.items()]
+    return score
+
+
+def on_armature(request: Message, score: Score) -> Message:
+    """The other way: a score's waypoints, pins and key poses in the armature's own terms."""
+    rig, direction = rig_of(request), score.direction
+
+    def timed(rows: list[tuple[float, ...]]) -> list[list[float]]:
+        table = np.reshape(rows, (-1, 4))
+        return np.hstack([table[:, :1], rig.from_score(table[:, 1:])]).tolist()
+
+    transforms = np.tile(channels.at_rest(rig.modes), (len(direction.poses), 1, 1))
+    if direction.poses:
+        root, rotations = (
+            np.array(each) for each in zip(*((p.root, marks.rotations_of(p)) for p in direction.poses), strict=True)
+        )
+        rig.pose(transforms, Motion(rig.skeleton, root, rotations, 1))
+        rig.pose_fingers(transforms, fingers.posed({}, len(transforms), 1, False))
+    return {
+        "waypoints": timed([(time, x, direction.start.position[1], z) for time, x, z in direction.path]),
+        "pins": [pin._asdict() | {"point": timed(pin.point)} for pin in direction.pins],
+        "pose_times": [pose.time for pose in direction.poses],
+        "poses": transforms,
+    }
+
+
+def _stored(request: Message, fps: float) -> Take:
     try:
         stored, table = request["take"]["original"], request["original"].astype(float).reshape(-1, 3 + 4 * len(NAMES))
         rate = checks.number("its rate", stored["fps"], 5, 100)
@@ -63,8 +133,6 @@ def _restyle(model: Kinescore, request: Message) -> Take:
         score = Score.parse(request["take"]["score"])
     except (KinescoreError, AttributeError, KeyError, TypeError, ValueError) as error:
         raise KinescoreError(f"the take's stored motion is damaged: {error}") from None
-    asked = Score.parse(request["score"], {"text": request["score"].get("text", "").strip() or "no words needed"})
-    _, person = prompts.cast(asked)
     original = Performance(motion, manner, seconds)
-    take = Take(original, original, Person(), asked.fps, "", score)
-    return model.restyle(take, person, keep_timing=bool(request.get("keep_timing")))
+    free = Marks.of(replace(score.direction, path=[], poses=[], pins=[], clips=[], redo=None), seconds, fps, STANDARD)
+    return Take(original, original, Person(), free, "", score)

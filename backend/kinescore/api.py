@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from os import PathLike
@@ -11,26 +11,32 @@ from typing import Any
 
 import numpy as np
 
-from kinescore import checks
+from kinescore import checks, knobs
 from kinescore.body.attributes import Attributes
-from kinescore.body.manner import scaled
 from kinescore.body.person import Person
-from kinescore.errors import KinescoreError
-from kinescore.motion import bvh, features
+from kinescore.direction import Direction, Hand
+from kinescore.errors import Cancelled, KinescoreError
+from kinescore.motion import bvh
 from kinescore.motion.features import FPS
 from kinescore.motion.footlock import plant
+from kinescore.motion.kinematics import Motion
+from kinescore.motion.skeleton import Skeleton
+from kinescore.nets.modelfile import SHIPPED_MODEL
 from kinescore.nets.runtime import Networks
-from kinescore.nets.shapes import STRIDE
-from kinescore.pipeline import prompts, sampling
+from kinescore.phase.editing import Editor
+from kinescore.phase.rhythm import Rhythm, driven_by
+from kinescore.pipeline import editing, prompts
+from kinescore.pipeline.marks import Marks
+from kinescore.pipeline.performing import perform
 from kinescore.pipeline.planning import Planner
 from kinescore.pipeline.repertoire import Repertoire
 from kinescore.pipeline.restyling import in_manner
 from kinescore.pipeline.take import Performance, Take
 from kinescore.pipeline.text import REPOSITORY, TextEncoder
-from kinescore.score import RATES, Score
+from kinescore.score import DURATIONS, RATES, Score
 
-SHIPPED_MODEL = Path(__file__).with_name("weights")
-LONGEST_RESTYLE = 600  # seconds
+Asked = Score | dict[str, Any] | str
+Sources = Mapping[str, Take | Motion]
 AnyPath = str | PathLike[str]
 _LOG = logging.getLogger("kinescore")
 
@@ -52,46 +58,119 @@ class Kinescore:
     def device(self) -> str:
         return self._networks.device
 
-    def plan(self, score: Score | dict[str, Any] | str, **changes: Any) -> Score:
+    def plan(self, score: Asked, *, sources: Sources | None = None, **changes: Any) -> Score:
         """A sentence or a score as it would be performed: checked, with its duration and its steps as blocks."""
-        given = score.to_dict() if isinstance(score, Score) else {"text": score} if isinstance(score, str) else score
-        return self._planner.plan(Score.parse(given, changes))
+        return self._planned(score, sources, changes)[0]
+
+    def _planned(
+        self, asked: Asked, sources: Sources | None, changes: dict[str, Any]
+    ) -> tuple[Score, dict[str, Motion]]:
+        given = asked.to_dict() if isinstance(asked, Score) else {"text": asked} if isinstance(asked, str) else asked
+        score, named = Score.parse(given, changes), dict(sources or {})
+        if not (clips := score.direction.clips):
+            return self._planner.plan(score), {}
+        found = {clip.source: named.get(clip.source) or bvh.read(Path(clip.source), own_body=True) for clip in clips}
+        motions = {name: each.motion if isinstance(each, Take) else each for name, each in found.items()}
+        score = replace(score, fps=score.fps or min(round(motions[clips[0].source].fps, 3), RATES[1]))
+        ends = [round(c.start * score.fps) / score.fps + len(motions[c.source]) / motions[c.source].fps for c in clips]
+        score = Score.parse(score.to_dict(), {"duration": score.duration or max(*ends, score.last_end)})
+        gaps = zip([0, *ends], [*(clip.start for clip in clips), score.duration], strict=True)
+        return self._planner.plan(score, None if score.direction.redo else max(gaps, key=np.diff)), motions
 
     def generate(
-        self, score: Score | dict[str, Any] | str, *, cancelled: Callable[[], bool] = lambda: False, **changes: Any
+        self,
+        score: Asked,
+        *,
+        sources: Sources | None = None,
+        body: Skeleton | None = None,
+        cancelled: Callable[[], bool] = lambda: False,
+        progress: Callable[[float], None] = lambda _: None,
+        **changes: Any,
     ) -> Take:
         """A take of a sentence or a score. Keywords replace the score's keys, as in `seed=2`.
 
-        `cancelled` is asked between steps, and Cancelled is raised once it says yes.
+        `sources` gives clips by name, in place of files. Between steps, `progress` is told the share that is done,
+        and Cancelled is raised if `cancelled` says yes.
         """
-        score = self.plan(score, **changes)
+
+        def report(done: float) -> None:
+            if cancelled():
+                raise Cancelled
+            progress(done)
+
+        score, motions = self._planned(score, sources, changes)
         plain, person = prompts.cast(score)
         unfamiliar = tuple(self._planner.unfamiliar(score))
         for prompt, nearest in unfamiliar:
             _LOG.warning('the model has learnt nothing like "%s"; the nearest is: %s', prompt, "; ".join(nearest))
-        # The generator has one clock. A quicker person gets more of its steps in the score's seconds.
-        rate = FPS * person.tempo
-        steps = math.ceil((score.duration * rate + 1) / STRIDE)
-        texts, slots = prompts.lay_out(plain, (np.arange(steps) + 0.5) * STRIDE / rate)
-        if len(self._planner.steps(score.text)) > 1:  # its blocks speak for it, so a step that is removed is gone
-            slots[slots[:, 1] > 0, 0] = 0
-        latents = sampling.sample(self._networks, [self._words(text) for text in texts], slots, score.seed, cancelled)
-        frames = self._networks.decode(latents[None], scaled(person.manner)[None])[0]
-        performance = Performance(replace(features.to_motion(frames), fps=rate), person.manner, score.duration)
-        return Take(performance, performance, person, score.fps, self._networks.hash, score, unfamiliar)
+        body = body or next((motion.skeleton for motion in motions.values()), person.skeleton)
+        marks = Marks.of(score.direction, score.duration, score.fps, body, motions)
+        in_steps = len(self._planner.steps(score.text)) > 1
+        performance, marks = perform(self._networks, self._words, plain, in_steps, person, marks, report)
+        take = Take(performance, performance, person, marks, self._networks.hash, score, unfamiliar)
+        if score.direction.steers:
+            _ = take.motion  # so that a mark that cannot be hit is refused here
+        return self.rephase(take, knobs.to_dict(score.phase)) if score.phase else take
+
+    def editor(self, motion: Motion, direction: Direction | None = None) -> Editor:
+        """For many edits of one motion's phase."""
+        return Editor(self._networks, motion, direction)
+
+    def phase(self, take: Take) -> dict[str, Rhythm]:
+        """Each part's amplitude, frequency, shift and offset over time."""
+        return self.editor(take.motion).reading.parts
+
+    def rephase(self, take: Take, phase: dict[str, Any] | Take) -> Take:
+        """The take with other phase knobs in place of its own, or with the rhythm of another take."""
+        editor = self.editor(take.unedited, take.marks.direction)
+        if isinstance(phase, Take):
+            phase = driven_by(editor.reading.parts, self.phase(phase))
+        turned = knobs.parse(phase)
+        for note in editor.notes(turned):
+            _LOG.warning(note)
+        edited = replace(take, score=take.score and replace(take.score, phase=turned), edited=editor.edit(turned))
+        vars(edited)["unedited"] = take.unedited
+        return edited
+
+    def redo(
+        self, take: Take, start: float = 0, end: float | None = None, parts: Iterable[str] = (), **changes: Any
+    ) -> Take:
+        """The take with a span of seconds, or only some parts in it, made anew. All else is exactly as it was."""
+        return self.generate(editing.redo(take, start, end, list(parts)), sources={editing.FIRST: take}, **changes)
+
+    def extend(self, take: Take, text: str = "", *, before: float = 0, after: float = 0, **changes: Any) -> Take:
+        """The take with more seconds at either end."""
+        before, after = (
+            checks.number(*named, 0, DURATIONS[1], "seconds") for named in (("before", before), ("after", after))
+        )
+        return self.generate(editing.extend(take, text, before, after), sources={editing.FIRST: take}, **changes)
+
+    def bridge(
+        self, first: Take, second: Take, text: str = "", *, seconds: float = 1.5, align: bool = True, **changes: Any
+    ) -> Take:
+        """One take, some new seconds, then the other. With `align`, that is moved to where the new seconds lead."""
+        score = editing.bridge(first, second, text, checks.number("seconds", seconds, 0, DURATIONS[1]), align)
+        return self.generate(score, sources={editing.FIRST: first, editing.SECOND: second}, **changes)
 
     def load(self, path: AnyPath, attributes: dict[str, Any] | None = None) -> Take:
-        """A BVH file as a take, to restyle. `attributes` are its performer's, where they are known."""
+        """A BVH file as a take. `attributes` are its performer's, where they are known."""
         person, motion = Person.of(Attributes.parse(attributes or {})), bvh.read(Path(path))
         seconds = len(motion) / motion.fps
-        if seconds > LONGEST_RESTYLE:
-            raise KinescoreError(f"{path} lasts {seconds:.0f} s; the limit is {LONGEST_RESTYLE} s")
+        if seconds > DURATIONS[1]:
+            raise KinescoreError(f"{path} lasts {seconds:.0f} s; the limit is {DURATIONS[1]} s")
         rate = FPS * person.tempo
         performance = Performance(plant(motion.resampled(rate, math.ceil(seconds * rate))), person.manner, seconds)
-        return Take(performance, performance, person, min(round(motion.fps, 3), RATES[1]), self._networks.hash)
+        marks = Marks.of(Direction(), seconds, min(round(motion.fps, 3), RATES[1]), person.skeleton)
+        return Take(performance, performance, person, marks, self._networks.hash)
 
     def restyle(
-        self, take: Take, attributes: dict[str, Any] | Person, *, keep_timing: bool = False, fps: float | None = None
+        self,
+        take: Take,
+        attributes: dict[str, Any] | Person,
+        *,
+        keep_timing: bool = False,
+        fps: float | None = None,
+        body: Skeleton | None = None,
     ) -> Take:
         """The same movements by another person.
 
@@ -99,6 +178,12 @@ class Kinescore:
         Every step is kept, so the take gets shorter or longer with their tempo, unless `keep_timing`.
         """
         fps = checks.number("fps", take.fps if fps is None else fps, *RATES)
+        direction = take.score.direction if take.score else Direction()
+        if direction.path or direction.poses or direction.pins:
+            raise KinescoreError(
+                "the same steps by another person would miss the take's path, key poses or pins; "
+                "generate it again with that person"
+            )
         if isinstance(attributes, Person):
             person = attributes
         else:
@@ -106,8 +191,17 @@ class Kinescore:
             person = Person.of(replace(Attributes(was.age, was.gender), **asked)) if asked else Person()
         original = take.original
         rate = original.motion.fps if keep_timing else FPS * person.tempo
-        motion = replace(original.motion, fps=rate)
+        motion, slower = replace(original.motion, fps=rate), original.motion.fps / rate
         if person.manner != original.manner:
             motion = in_manner(self._networks, motion, original.manner, person.manner)
-        performance = Performance(motion, person.manner, original.seconds * original.motion.fps / rate)
-        return Take(performance, original, person, fps, self._networks.hash, take.score, take.unfamiliar)
+        performance = Performance(motion, person.manner, original.seconds * slower)
+        hands = {
+            side: [Hand(h.start * slower, h.end * slower, h.pose) for h in poses]
+            for side, poses in direction.hands.items()
+        }
+        marks = Marks.of(
+            replace(direction, hands=hands, clips=[], redo=None), performance.seconds, fps, body or person.skeleton
+        )
+        styled = Take(performance, original, person, marks, self._networks.hash, take.score, take.unfamiliar)
+        turned = take.score.phase if take.score else {}
+        return self.rephase(styled, knobs.to_dict(turned, slower)) if turned else styled

@@ -70,3 +70,23 @@ def string(name: str, value: object) -> str:
 def words(name: str, value: object) -> str:
     """Text in lower case, with single spaces."""
     return " ".join(string(name, value).lower().split())
+
+
+def record(name: str, value: object, keys: Collection[str], **defaults: object) -> dict[str, Any]:
+    """An object with all of these keys, or their defaults, and no others."""
+    given = defaults | mapping(name, value, keys)
+    if missing := [key for key in keys if key not in given]:
+        raise KinescoreError(f"{name} has no {' and no '.join(missing)}")
+    return given
+
+
+def flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool):
+        raise KinescoreError(f"{name} must be true or false, not {shown(value)}")
+    return value
+
+
+def choice(name: str, value: object, options: Collection[str]) -> str:
+    if (chosen := words(name, value).replace(" ", "_")) not in options:
+        raise KinescoreError(f"{name} must be one of {', '.join(options)}, not {shown(value)}")
+    return chosen

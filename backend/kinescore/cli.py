@@ -11,15 +11,19 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from kinescore import checks, knobs
 from kinescore.body.attributes import GENDER_NAMES, RANGES, Attributes
 from kinescore.errors import KinescoreError
+from kinescore.files import write_bytes
+from kinescore.nets.recipe import METHODS
 from kinescore.score import DURATIONS, Score
 
 if TYPE_CHECKING:
     from kinescore.api import Kinescore
     from kinescore.pipeline.take import Take
 
-CODEC_STEPS, GENERATOR_STEPS = 6000, 13500
+CODEC_STEPS, GENERATOR_STEPS = 6000, 16000
+ROWS = {"cpu": 48, "cuda": 512}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -69,6 +73,16 @@ def _parser() -> argparse.ArgumentParser:
             help="also write an animated GIF or a PNG contact sheet, beside each output or to FILE",
         )
 
+    phase = commands.add_parser("phase", help="print, plot or edit the rhythm of each body part in a BVH file")
+    phase.set_defaults(run=_phase)
+    phase.add_argument("input", type=Path, metavar="FILE.bvh")
+    phase.add_argument("--plot", type=Path, metavar="FILE.png", help="draw the curves, before and after any edit")
+    edits = phase.add_mutually_exclusive_group()
+    edits.add_argument("--set", action="append", metavar="PART.KNOB=VALUE", help="as in left_arm.amplitude=1.5")
+    edits.add_argument("--like", type=Path, metavar="OTHER.bvh", help="take on another file's rhythm")
+    phase.add_argument("-o", "--output", type=Path, metavar="FILE.bvh", help="for the edited motion")
+    phase.add_argument("--force", action="store_true", help="replace files that Kinescore did not write, too")
+
     serve = commands.add_parser("serve", help="answer the Blender add-on over stdin and stdout")
     serve.set_defaults(run=_serve)
 
@@ -83,13 +97,29 @@ def _parser() -> argparse.ArgumentParser:
     train.set_defaults(run=_train)
     train.add_argument("corpus", type=Path, metavar="CORPUS_DIR")
     train.add_argument("--out", type=Path, default=Path("runs/model"), metavar="DIR", help="(%(default)s)")
-    train.add_argument("--codec-steps", type=_count, default=CODEC_STEPS, metavar="N", help="(%(default)s)")
-    train.add_argument("--generator-steps", type=_count, default=GENERATOR_STEPS, metavar="N", help="(%(default)s)")
+    train.add_argument("--codec-steps", type=_steps, default=CODEC_STEPS, metavar="N", help="(%(default)s)")
+    train.add_argument("--generator-steps", type=_steps, default=GENERATOR_STEPS, metavar="N", help="(%(default)s)")
+    train.add_argument("--distil-steps", type=_steps, metavar="N", help="(a quarter of the generator's)")
+    train.add_argument("--phase-steps", type=_steps, metavar="N", help="(a quarter of the generator's)")
+    train.add_argument(
+        "--from", type=Path, dest="source", metavar="DIR", help="whose first stages to keep, if at 0 steps"
+    )
+    train.add_argument("--warm", action="store_true", help="start the generator from that model's")
+    train.add_argument("--method", choices=METHODS, default=METHODS[0], help="of the generator (%(default)s)")
+    train.add_argument("--rows", type=_count, metavar="N", help="in a batch ({cpu}; {cuda} on a GPU)".format(**ROWS))
+    train.add_argument("--work", type=Path, metavar="DIR", help="for caches and checkpoints (OUT/work)")
     train.add_argument("--compile", action="store_true", help="train faster with torch.compile; needs a C++ compiler")
 
-    for command in (generate, restyle, serve):
+    evaluate = commands.add_parser("evaluate", help="measure a model on a corpus's test split")
+    evaluate.set_defaults(run=_evaluate)
+    evaluate.add_argument("corpus", type=Path, metavar="CORPUS_DIR")
+    evaluate.add_argument("--work", type=Path, default=Path("runs/model/work"), metavar="DIR", help="(%(default)s)")
+    evaluate.add_argument("--evaluator-steps", type=_count, default=2000, metavar="N", help="(%(default)s)")
+    evaluate.add_argument("--no-ablation", action="store_true", help="perform the labels only with all three levels")
+
+    for command in (generate, restyle, phase, serve, evaluate):
         command.add_argument("--model", type=Path, metavar="DIR", help="a trained model (the shipped one)")
-    for command in (generate, restyle, serve, train):
+    for command in (generate, restyle, phase, serve, train, evaluate):
         command.add_argument("--text-encoder", type=Path, metavar="DIR", help="in place of the model hub's")
         command.add_argument("--device", default="auto", help="auto, cpu, cuda or cuda:NUMBER (%(default)s)")
     return parser
@@ -109,10 +139,13 @@ def _gender(text: str) -> float | str:
         return text
 
 
-def _count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
+def _count(text: str, least: int = 1) -> int:
+    if not text.isdecimal() or int(text) < least:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of {least} or more")
     return int(text)
+
+
+_steps = partial(_count, least=0)
 
 
 def _attributes(options: argparse.Namespace, prefix: str = "") -> dict[str, Any]:
@@ -129,8 +162,10 @@ def _generate(options: argparse.Namespace) -> None:
     changes = {key: getattr(options, key) for key in ("duration", "fps", "seed")} | {"attributes": _attributes(options)}
     sources = [Path(text) if _names_a_file(text) else text for text in options.inputs]
     scores = [Score.read(s, changes) if isinstance(s, Path) else Score.parse({"text": s}, changes) for s in sources]
-    targets = _targets(options, sources)
+    targets = _targets(options, sources, [Path(clip.source) for score in scores for clip in score.direction.clips])
     model = _load(options)
+    from tqdm import tqdm
+
     from kinescore.pipeline.prompts import cast
 
     for source, score in zip(sources, scores, strict=True):  # so that a mistake in one leaves no half-made batch
@@ -138,8 +173,13 @@ def _generate(options: argparse.Namespace) -> None:
             cast(model.plan(score))
         except KinescoreError as error:
             raise KinescoreError(f"{source}: {error}") from None
-    for score, target in zip(scores, targets, strict=True):
-        _write(model.generate(score), *target, options.force)
+    for source, score, target in zip(sources, scores, targets, strict=True):
+        with tqdm(total=1, delay=1, leave=False, disable=None, bar_format="{l_bar}{bar}") as bar:
+            try:
+                take = model.generate(score, progress=lambda done: bar.update(done - bar.n))
+            except KinescoreError as error:
+                raise KinescoreError(f"{source}: {error}") from None
+        _write(take, *target, options.force)
 
 
 def _names_a_file(text: str) -> bool:
@@ -159,7 +199,9 @@ def _restyle(options: argparse.Namespace) -> None:
         )
 
 
-def _targets(options: argparse.Namespace, sources: Sequence[Path | str]) -> list[tuple[Path, Path | None]]:
+def _targets(
+    options: argparse.Namespace, sources: Sequence[Path | str], clips: Sequence[Path] = ()
+) -> list[tuple[Path, Path | None]]:
     """Each input's motion file and preview. Refuses any plan that would lose a file."""
     from kinescore import formats, preview
 
@@ -169,7 +211,7 @@ def _targets(options: argparse.Namespace, sources: Sequence[Path | str]) -> list
     if options.output and options.format and options.output.suffix.lower() != f".{options.format}":
         raise KinescoreError(f"--format {options.format} does not match {options.output}")
     suffix = f".{options.format or 'bvh'}"
-    taken = {source.resolve(): f"the input {source}" for source in sources if isinstance(source, Path)}
+    taken = {source.resolve(): f"the input {source}" for source in (*sources, *clips) if isinstance(source, Path)}
     targets = []
     for source in sources:
         if options.output or isinstance(source, Path):
@@ -204,6 +246,40 @@ def _write(take: "Take", path: Path, picture: Path | None, force: bool) -> None:
         print(picture)
 
 
+def _phase(options: argparse.Namespace) -> None:
+    from kinescore import formats
+    from kinescore.motion import bvh
+    from kinescore.phase import report, rhythm
+
+    asked: dict[str, dict[str, object]] = {}
+    for setting in options.set or ():
+        if not (found := re.fullmatch(r"\s*(\w+)\.(\w+)\s*=(.+)", setting)):
+            raise KinescoreError(f"--set takes PART.KNOB=VALUE, as in left_arm.amplitude=1.5, not {setting}")
+        asked.setdefault(found[1], {})[found[2]] = checks.parse_json(re.sub(r"(?<!\d)\.", "0.", found[3]))
+    turned = knobs.parse(asked)
+    if bool(options.output) != bool(options.set or options.like):
+        raise KinescoreError("-o goes with an edit: --set or --like")
+    for path, suffix in ((options.output, ".bvh"), (options.plot, ".png")):
+        if path:
+            formats.check_target(path, options.force, (suffix,))
+    sources = [path for path in (options.input, options.like) if path]
+    if options.output and options.output.resolve() in map(Path.resolve, sources):
+        raise KinescoreError(f"{options.output} would replace the input")
+    motions, model = [bvh.read(path, own_body=True) for path in sources], _load(options)
+    editor, *others = map(model.editor, motions)
+    before, after = editor.reading.parts, None
+    print(report.table(before))
+    if options.output:
+        turned = knobs.parse(rhythm.driven_by(before, others[0].reading.parts)) if others else turned
+        for note in editor.notes(turned):
+            print(note, file=sys.stderr)
+        write_bytes(options.output, bvh.encode(edited := editor.edit(turned)))
+        after = model.editor(edited).reading.parts
+        print(f"\n{options.output}\n{report.table(after)}")
+    if options.plot:
+        write_bytes(options.plot, report.plot(before, after))
+
+
 def _serve(options: argparse.Namespace) -> None:
     from kinescore.serve import serve
 
@@ -223,8 +299,43 @@ def _annotate(options: argparse.Namespace) -> None:
 
 
 def _train(options: argparse.Namespace) -> None:
-    from kinescore.training.train import train
+    if options.codec_steps and not options.generator_steps:
+        raise KinescoreError("a new codec needs a new generator; to keep both, give --codec-steps 0 too")
+    if options.codec_steps and (options.source or options.warm):
+        raise KinescoreError("--from and --warm build on a model's own codec; give --codec-steps 0")
+    usual = -(-options.generator_steps // 4) * (options.method == "flow")
+    distil, phase = (usual if steps is None else steps for steps in (options.distil_steps, options.phase_steps))
+    if (distil and options.method != "flow") or (phase and options.method == "masked"):
+        raise KinescoreError("only the flow method can be distilled, and the masked method has no phase control")
+    from kinescore.nets.modelfile import SHIPPED_MODEL
+    from kinescore.nets.runtime import choose_device
+    from kinescore.pipeline.text import TextEncoder
+    from kinescore.training.loop import Run
+    from kinescore.training.train import Plan, train
 
-    steps = options.codec_steps, options.generator_steps
-    train(options.corpus, options.out, *steps, options.device, options.text_encoder, options.compile)
+    plan = Plan(
+        options.codec_steps,
+        options.generator_steps,
+        distil,
+        phase,
+        options.source or SHIPPED_MODEL,
+        options.method,
+        options.warm,
+    )
+    device = choose_device(options.device)
+    run = Run(options.work or options.out / "work", device, options.compile, options.rows or ROWS[device.type])
+    train(options.corpus, options.out, plan, run, TextEncoder(options.text_encoder))
     print(f"The model is in {options.out}. Use it with: kinescore generate --model {options.out}")
+
+
+def _evaluate(options: argparse.Namespace) -> None:
+    from kinescore.evaluation.protocol import ABLATIONS, Protocol, markdown
+    from kinescore.nets.modelfile import SHIPPED_MODEL
+    from kinescore.nets.runtime import Networks, choose_device
+    from kinescore.pipeline.text import TextEncoder
+    from kinescore.training.loop import Run
+
+    networks = Networks(options.model or SHIPPED_MODEL, options.device)
+    run = Run(options.work, choose_device(options.device))
+    protocol = Protocol(options.corpus, run, TextEncoder(options.text_encoder), options.evaluator_steps)
+    print(markdown(protocol.table(networks, list(ABLATIONS)[-1 if options.no_ablation else 0 :])))

@@ -1,12 +1,16 @@
 """Which file format a take is written in, and which files it may replace."""
 
+import re
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from kinescore import preview
-from kinescore.body.attributes import GENDER_NAMES, Attributes
+from kinescore.body.attributes import GENDER_NAMES
 from kinescore.errors import KinescoreError
 from kinescore.motion import amass, bvh
-from kinescore.motion.kinematics import Motion
+
+if TYPE_CHECKING:
+    from kinescore.pipeline.take import Take
 
 _SIGNATURES = {".bvh": bvh.SIGNATURE, ".npz": amass.SIGNATURE}
 SUFFIXES = tuple(_SIGNATURES)
@@ -25,11 +29,16 @@ def check_target(path: Path, force: bool, allowed: tuple[str, ...] = SUFFIXES) -
     if not force and path.is_file():
         with path.open("rb") as file:
             start = file.read(1024)
-        if start and signature not in start:
+        if start and not re.search(signature, start):
             raise KinescoreError(f"{path} exists and is not Kinescore's output; choose another name, or force it")
 
 
-def encode(motion: Motion, path: Path, attributes: Attributes) -> bytes:
+def encode(take: "Take", path: Path) -> bytes:
+    direction = take.marks.direction
     if suffix_of(path, SUFFIXES) == ".bvh":
-        return bvh.encode(motion)
-    return amass.encode(motion, GENDER_NAMES.get(attributes.gender, "neutral"))
+        return bvh.encode(
+            take.motion, take.fingers if direction.hands else None, take.root_bone if direction.root_motion else None
+        )
+    if direction.root_motion:
+        raise KinescoreError(f"cannot write {path}: an npz has no root bone to give root_motion to")
+    return amass.encode(take.motion, take.fingers, GENDER_NAMES.get(take.person.attributes.gender, "neutral"))

@@ -1,21 +1,22 @@
 """The score: everything that an artist asks for, checked once, whichever way it came in."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from kinescore import checks
+from kinescore import checks, direction, knobs
 from kinescore.body.attributes import Attributes
+from kinescore.direction import Direction
 from kinescore.errors import KinescoreError
 from kinescore.files import read_text
 
 VERSION = 1
 TRACKS = ("action", "trajectory", "spine", "head", "left_arm", "right_arm", "left_leg", "right_leg")
-KEYS = ("version", "text", "duration", "fps", "seed", "tracks", "attributes")
-NOT_BUILT = ("phase", "path", "poses", "loop", "in_place")
+KEYS = ("version", "text", "duration", "fps", "seed", "tracks", "attributes", "phase", *direction.KEYS)
 
-DURATIONS = (0.5, 60)
+DURATIONS = (0.5, direction.LONGEST)
+MAX_FRAMES = 36_000
 RATES = (1, 240)
 MAX_SEED = 2**63 - 1
 MAX_PROMPT = 400  # characters
@@ -39,32 +40,40 @@ class Score:
     duration: float = 0.0
     """0 while it is left to suit the action."""
     fps: float = 30.0
+    """0 while it is left to the first clip."""
     seed: int = 0
     tracks: dict[str, list[Block]] = field(default_factory=dict)
     attributes: Attributes = field(default_factory=Attributes)
+    direction: Direction = field(default_factory=Direction)
+    phase: knobs.Knobs = field(default_factory=dict)
+
+    @property
+    def frames(self) -> int:
+        return round(self.duration * self.fps)
 
     @property
     def last_end(self) -> float:
-        return max((blocks[-1].end for blocks in self.tracks.values()), default=0)
+        """The least duration that holds all that is timed."""
+        return max(*self.direction.ends(1 / self.fps).values(), *(blocks[-1].end for blocks in self.tracks.values()))
 
     @classmethod
     def read(cls, path: Path, changes: dict[str, Any] | None = None) -> "Score":
         text = read_text(path, MAX_BYTES)
         try:
-            return cls.parse(checks.parse_json(text), changes)
+            score = cls.parse(checks.parse_json(text), changes)
         except KinescoreError as error:
             raise KinescoreError(f"{path}: {error}") from None
+        clips = [clip._replace(source=str(path.parent / clip.source)) for clip in score.direction.clips]
+        return replace(score, direction=replace(score.direction, clips=clips))
 
     @classmethod
     def parse(cls, value: object, changes: dict[str, Any] | None = None) -> "Score":
         """Check a score in its JSON form. `changes` replace its keys, and its attributes one by one."""
-        given, changed = (checks.mapping("the score", part, KEYS + NOT_BUILT) for part in (value, changes or {}))
+        given, changed = (checks.mapping("the score", part, KEYS) for part in (value, changes or {}))
         own, other = (checks.mapping("attributes", part.get("attributes", {})) for part in (given, changed))
         given |= changed
         if (version := given.get("version", VERSION)) != VERSION:
             raise KinescoreError(f"the score's version is {checks.shown(version)}; this Kinescore reads {VERSION}")
-        if early := [key for key in NOT_BUILT if key in given]:
-            raise KinescoreError(f"this version of Kinescore cannot do {' or '.join(early)}; take it out of the score")
 
         text = _prompt("text", given.get("text", ""))
         tracks = {
@@ -72,24 +81,36 @@ class Score:
             for track, blocks in checks.mapping("tracks", given.get("tracks", {}), TRACKS).items()
         }
         tracks = {track: blocks for track, blocks in tracks.items() if blocks}
-        if not text and not tracks:
+        directed = Direction.parse(given)
+        if not text and not tracks and not directed.steers:
             raise KinescoreError("the prompt is empty: say what the character does, in text or in tracks")
-        if not text:
-            given.setdefault("duration", max(DURATIONS[0], *(b.end for blocks in tracks.values() for b in blocks)))
         score = cls(
             text=text,
             duration=checks.number("duration", given["duration"], *DURATIONS, "seconds") if "duration" in given else 0,
-            fps=checks.number("fps", given.get("fps", cls.fps), *RATES),
+            fps=checks.number("fps", given.get("fps", cls.fps), *RATES) if "fps" in given or not directed.clips else 0,
             seed=_seed(given.get("seed", cls.seed)),
             tracks=tracks,
             attributes=Attributes.parse(own | other),
+            direction=directed,
+            phase=knobs.parse(given.get("phase", {})),
         )
-        score._check_times()
+        if score.phase and directed.clips:
+            raise KinescoreError("phase would change the frames that clips keep; edit the phase of the result instead")
+        if not text and not score.duration and not directed.clips:
+            score = replace(score, duration=min(max(score.last_end, DURATIONS[0]), DURATIONS[1]))
+        replace(score, fps=score.fps or cls.fps)._check_times()
         return score
 
     def _check_times(self) -> None:
-        if self.duration and not round(self.duration * self.fps):
+        if self.duration and not self.frames:
             raise KinescoreError(f"a duration of {self.duration:g} s at {self.fps:g} fps is less than one frame")
+        if self.frames > MAX_FRAMES:
+            raise KinescoreError(
+                f"{self.duration:g} s at {self.fps:g} fps is {self.frames} frames; the limit is {MAX_FRAMES}"
+            )
+        for name, end in self.direction.ends(0.49 / self.fps).items():
+            if self.duration and end > self.duration + 1e-6:
+                raise KinescoreError(f"{name} goes past the last frame of the take's {self.duration:g} s")
         for track, blocks in self.tracks.items():
             for first, second in pairwise(blocks):
                 if second.start < first.end - 1e-6:
@@ -102,7 +123,8 @@ class Score:
         """The JSON form, with every default filled in."""
         tracks = {track: [block._asdict() for block in blocks] for track, blocks in self.tracks.items()}
         fields = {"duration": self.duration or None, "tracks": tracks, "attributes": self.attributes.to_dict()}
-        return {"version": VERSION, **vars(self), **fields}
+        plain = {"version": VERSION, "text": self.text, "fps": self.fps or None, "seed": self.seed}
+        return plain | fields | self.direction.to_dict() | ({"phase": knobs.to_dict(self.phase)} if self.phase else {})
 
 
 def _named(block: Block) -> str:
@@ -126,9 +148,7 @@ def _seed(value: Any) -> int:
 
 def _block(track: str, value: object) -> Block:
     name = f"a block on the {track} track"
-    given = checks.mapping(name, value, Block._fields)
-    if missing := [key for key in Block._fields if key not in given]:
-        raise KinescoreError(f"{name} has no {' and no '.join(missing)}")
+    given = checks.record(name, value, Block._fields)
     start, end = (checks.number(f"the {k} of {name}", given[k], 0, DURATIONS[1], "seconds") for k in ("start", "end"))
     block = Block(start, end, _prompt(f"the text of {name}", given["text"]))
     if not block.text:

@@ -4,6 +4,7 @@ import logging
 import os
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -18,6 +19,8 @@ from kinescore.wire import Message
 
 if TYPE_CHECKING:
     from kinescore.api import Kinescore
+
+PROGRESS_SECONDS = 0.1
 
 
 class Server:
@@ -38,7 +41,7 @@ class Server:
             self._jobs.get(number, threading.Event()).set()
         elif op == "check":
             self._reply(number, partial(_check, request))
-        elif op in ("generate", "restyle"):
+        elif op in ("generate", "restyle", "phase"):
             cancel = self._jobs[number] = threading.Event()
             self._worker.submit(self._reply, number, partial(self._work, request, cancel))
         else:
@@ -48,9 +51,21 @@ class Server:
         if cancel.is_set():
             raise Cancelled
         model = self._model()
-        from kinescore.answers import answer
+        from kinescore import answers, phase_answers
 
-        return answer(model, request, cancel.is_set)
+        if request["op"] == "phase":
+            return phase_answers.answer(model, request)
+        told = time.monotonic()
+
+        def progress(done: float) -> None:
+            nonlocal told
+            if cancel.is_set():
+                raise Cancelled
+            if request.get("progress") and time.monotonic() - told > PROGRESS_SECONDS:
+                self.send({"id": request["id"], "progress": done})
+                told = time.monotonic()
+
+        return answers.answer(model, request, progress)
 
     def _reply(self, number: int, work: Callable[[], Message]) -> None:
         try:
@@ -73,7 +88,12 @@ class Server:
 def _check(request: Message) -> Message:
     """A score file's text as a complete score. One that names no rate has the request's."""
     given = checks.mapping("the score", checks.parse_json(request["json"]))
-    return {"score": Score.parse({"fps": request.get("fps")} | given).to_dict()}
+    score = Score.parse({"fps": request.get("fps")} | given)
+    if not score.direction.steers or "bones" not in request:
+        return {"score": score.to_dict()}
+    from kinescore.answers import on_armature
+
+    return {"score": score.to_dict()} | on_armature(request, score)
 
 
 def serve(load: Callable[[], "Kinescore"]) -> NoReturn:

@@ -6,18 +6,18 @@ import numpy as np
 
 from kinescore.motion.kinematics import Motion
 from kinescore.motion.rotations import X, about, to_rotvec
+from kinescore.motion.skeleton import Array
 
 SIGNATURE = b"kinescore_rest.npy"
 """The first member's name, which stands at the start of the archive."""
-_BODY_JOINTS, _ALL_JOINTS = 22, 52
+_BODY_JOINTS = 22
 _Z_UP = about(X, np.array(np.pi / 2))
 
 
-def encode(motion: Motion, gender: str) -> bytes:
+def encode(motion: Motion, fingers: Array, gender: str) -> bytes:
     rotations = motion.rotations[:, :_BODY_JOINTS].copy()
     rotations[:, 0] = _Z_UP @ rotations[:, 0]
-    poses = np.zeros((len(motion), _ALL_JOINTS, 3))
-    poses[:, :_BODY_JOINTS] = to_rotvec(rotations)
+    poses = to_rotvec(np.concatenate([rotations, fingers], 1))
     file = io.BytesIO()
     np.savez(
         file,

@@ -1,7 +1,7 @@
 """BVH files: any humanoid's in, SMPL's out."""
 
 import io
-import warnings
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,16 +10,29 @@ from scipy.spatial.transform import Rotation
 
 from kinescore.errors import KinescoreError
 from kinescore.files import read_text
-from kinescore.motion import humanoid
+from kinescore.motion import fingers, humanoid
 from kinescore.motion.kinematics import Motion
-from kinescore.motion.rotations import flat, norm, rotate
-from kinescore.motion.skeleton import ANKLES, HIPS, KNEES, NAMES, PARENTS, STANDARD, Array, pair, without_side
+from kinescore.motion.rotations import Y, about, continuous_eulers, inverse, norm, rotate
+from kinescore.motion.skeleton import (
+    ANKLES,
+    HIPS,
+    KNEES,
+    NAMES,
+    PARENTS,
+    STANDARD,
+    TOES,
+    Array,
+    Skeleton,
+    pair,
+    without_side,
+)
 
 MAX_BYTES = 128 * 2**20
 MAX_JOINTS = 1000
 RATES = (1, 1000)
-SIGNATURE = b"ROOT pelvis\n{\n  OFFSET 0.000000 0.000000 0.000000\n"
-"""How the files that `encode` writes begin."""
+SIGNATURE = rb"(ROOT pelvis|ROOT root\n{\n.*\n.*\n  JOINT pelvis)\n *{\n +OFFSET 0.000000 0.000000 0.000000\n"
+"""A pattern of how the files that `encode` writes begin."""
+_TIPS = {"head": (0, 2.2, 0), "foot": (0, 0, 0.55), "hand": (1, 0, 0)}  # the crown, the toes and the fingertips
 _CHANNELS = {axis + kind for axis in "xyz" for kind in ("position", "rotation")}
 
 
@@ -32,11 +45,15 @@ class _Joint:
     """Where each channel, such as "xrotation", is in a frame."""
 
 
-def read(path: Path) -> Motion:
-    """A file's motion on the standard body, whatever its joint names, rest pose, units and rate."""
+def read(path: Path, own_body: bool = False) -> Motion:
+    """A file's motion on the standard body, whatever its joint names, rest pose, units and rate.
+
+    With `own_body`, a file that Kinescore wrote is read as it is.
+    """
     text = read_text(path, MAX_BYTES)
     try:
-        return _to_standard(*_parse(text))
+        ours = own_body and re.search(SIGNATURE, text[:1024].encode())
+        return (_as_it_is if ours else _to_standard)(*_parse(text))
     except KinescoreError as error:
         raise KinescoreError(f"{path}: {error}") from None
 
@@ -124,6 +141,17 @@ def _pose(joints: list[_Joint], table: Array, wanted: list[int]) -> tuple[Array,
     return np.stack(rests), np.stack(worlds, 1), np.stack(points, 1)
 
 
+def _as_it_is(joints: list[_Joint], table: Array, fps: float) -> Motion:
+    names = [joint.name for joint in joints]
+    if not set(NAMES) <= set(names):
+        return _to_standard(joints, table, fps)
+    found = [names.index(name) for name in NAMES]
+    _, world, points = _pose(joints, table, found)
+    body = Skeleton(np.array([joints[index].offset for index in found]))
+    body.offsets[0, 1] = STANDARD.rest[TOES[0], 1] * body.size - body.rest[TOES, 1].mean()
+    return Motion.from_world(body, points[:, 0], world, fps)
+
+
 def _to_standard(joints: list[_Joint], table: Array, fps: float) -> Motion:
     found = humanoid.find_joints([joint.name for joint in joints], [joint.parent for joint in joints])
     rest, world, points = _pose(joints, table, found)
@@ -151,40 +179,43 @@ def _without_calibration_pose(motion: Motion) -> Motion:
     return Motion(motion.skeleton, motion.root[frames], motion.rotations[frames], motion.fps)
 
 
-def encode(motion: Motion) -> bytes:
-    """The file: SMPL's names, metres, Y up, and a T-pose at rest."""
-    order: list[int] = []
+def encode(motion: Motion, digits: Array | None = None, root: tuple[Array, Array] | None = None) -> bytes:
+    """The file: SMPL's names, metres, Y up, and a T-pose at rest. Fingers and a root bone are optional."""
+    names, parents, offsets = list(NAMES), list(PARENTS), [np.zeros(3), *motion.skeleton.offsets[1:]]
+    rotations, places = list(motion.rotations.swapaxes(0, 1)), {0: motion.root}
+    if digits is not None:
+        parents += [wrist if index % 3 == 0 else len(NAMES) + index - 1 for index, wrist in enumerate(fingers.WRISTS)]
+        names, offsets = names + fingers.NAMES, [*offsets, *fingers.OFFSETS * motion.skeleton.size]
+        rotations += list(digits.swapaxes(0, 1))
+    if root is not None:
+        turn, parents[0] = about(Y, root[1]), len(names)
+        places = {0: rotate(inverse(turn), motion.root - root[0]), len(names): root[0]}
+        names, parents, offsets = [*names, "root"], [*parents, -1], [*offsets, np.zeros(3)]
+        rotations = [inverse(turn) @ rotations[0], *rotations[1:], turn]
+    angles, columns, digits_shown = np.degrees(continuous_eulers(np.stack(rotations, 1), "ZXY")), [], []
 
     def block(joint: int) -> list[str]:
-        order.append(joint)
-        offset = motion.skeleton.offsets[joint] if joint else np.zeros(3)
-        channels = "CHANNELS 3" if joint else "CHANNELS 6 Xposition Yposition Zposition"
-        inner = ["OFFSET {:.6f} {:.6f} {:.6f}".format(*offset), f"{channels} Zrotation Xrotation Yrotation"]
-        children = [line for child, parent in enumerate(PARENTS) if parent == joint for line in block(child)]
-        inner += children or ["End Site", "{", "  OFFSET {:.6f} {:.6f} {:.6f}".format(*_tip(joint, offset)), "}"]
-        return [f"{'JOINT' if joint else 'ROOT'} {NAMES[joint]}", "{", *(f"  {line}" for line in inner), "}"]
+        columns.extend([places[joint], angles[:, joint]] if joint in places else [angles[:, joint]])
+        digits_shown.extend(["%.5f"] * 3 * (joint in places) + ["%.3f"] * 3)
+        channels = "CHANNELS 6 Xposition Yposition Zposition" if joint in places else "CHANNELS 3"
+        inner = ["OFFSET {:.6f} {:.6f} {:.6f}".format(*offsets[joint]), f"{channels} Zrotation Xrotation Yrotation"]
+        children = [line for child, parent in enumerate(parents) if parent == joint for line in block(child)]
+        tip = offsets[joint] * _TIPS.get(without_side(names[joint]), 1)
+        inner += children or ["End Site", "{", "  OFFSET {:.6f} {:.6f} {:.6f}".format(*tip), "}"]
+        return [
+            f"{'JOINT' if parents[joint] >= 0 else 'ROOT'} {names[joint]}",
+            "{",
+            *(f"  {line}" for line in inner),
+            "}",
+        ]
 
-    header = ["HIERARCHY", *block(0), "MOTION", f"Frames: {len(motion)}", f"Frame Time: {1 / motion.fps:.9f}"]
-    table = np.hstack([motion.root, _continuous_eulers(motion.rotations[:, order]).reshape(len(motion), -1)])
+    header = [
+        "HIERARCHY",
+        *block(parents.index(-1)),
+        "MOTION",
+        f"Frames: {len(motion)}",
+        f"Frame Time: {1 / motion.fps:.9f}",
+    ]
     file = io.BytesIO()
-    np.savetxt(file, table, ["%.5f"] * 3 + ["%.3f"] * (table.shape[1] - 3), header="\n".join(header), comments="")
+    np.savetxt(file, np.hstack(columns), digits_shown, header="\n".join(header), comments="")
     return file.getvalue()
-
-
-def _tip(joint: int, offset: Array) -> Array:
-    """Where a last bone ends: the crown, the tip of the toes, or the fingertips."""
-    return offset * {"head": (0, 2.2, 0), "foot": (0, 0, 0.55), "hand": (1, 0, 0)}[without_side(NAMES[joint])]
-
-
-def _continuous_eulers(rotations: Array) -> Array:
-    """[T, J, 3] degrees, ZXY, with no jump between frames that an interpolating player would show as a spin."""
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # in gimbal lock, any answer is right
-        angles = flat(rotations).as_euler("ZXY", degrees=True).reshape(*rotations.shape[:2], 3)
-    twins = angles * (1, -1, 1) + 180
-
-    def distance(a: Array, b: Array) -> Array:
-        return np.abs((a - b + 180) % 360 - 180).sum(-1)
-
-    swaps = distance(twins[1:], angles[:-1]) < distance(angles[1:], angles[:-1])
-    angles[1:] = np.where(np.cumsum(swaps, axis=0)[..., None] % 2, twins[1:], angles[1:])
-    return np.unwrap(angles, axis=0, period=360)

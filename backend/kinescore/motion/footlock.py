@@ -3,12 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.linalg import solveh_banded
 
+from kinescore.motion.easing import bands, solved
 from kinescore.motion.floor import contacts, envelope, foot_clearance, ground, lift_body, soles
 from kinescore.motion.kinematics import Motion, smooth
 from kinescore.motion.rotations import X, Y, about, from_rotvec, inverse, norm, rotate, swing
 from kinescore.motion.skeleton import ANKLES, HIPS, KNEES, TOES, Array
+from kinescore.motion.travel import treadmill
 
 BLEND = 0.09  # seconds over which a foot's correction fades once it lifts
 FURTHEST = 0.15  # a foot that would have to be held further than this from its own path slides instead
@@ -20,13 +21,22 @@ TOE_LENGTH = 0.07
 
 def plant(motion: Motion) -> Motion:
     """Ground the body and lock its feet."""
-    motion = ground(motion)
+    return lock(ground(motion))
+
+
+def lock(motion: Motion, fixed: Array | None = None, planted: Array | None = None) -> Motion:
+    """With `fixed`, the root keeps its way, and each foot is shifted by [T, side, 3] wherever that is not NaN."""
     if len(motion) < 3:
         return lift_body(motion.moved(np.outer(np.maximum(-foot_clearance(motion).min(1), 0), Y)))
-    planted = contacts(motion)
+    if planted is None:
+        planted = contacts(motion if fixed is None else motion.moved(treadmill(motion)))  # a steered body may slide
     down = _frames_of(planted.any(2))
-    motion = _carry_root(_flatten_feet(motion, down), planted)
-    motion = reach(motion, motion.positions[:, ANKLES] + _corrections(motion, planted, down))
+    flattened = _flatten_feet(motion, down)
+    if fixed is None:
+        flattened, fixed = _carry_root(flattened, planted), np.full((len(motion), 2, 3), np.nan)
+    else:
+        fixed = fixed + soles(motion)[:, :, 1] - soles(flattened)[:, :, 1]
+    motion = reach(flattened, flattened.positions[:, ANKLES] + _corrections(flattened, planted, down, fixed))
     return _bend_toes(lift_body(motion))
 
 
@@ -67,7 +77,7 @@ def _carry_root(motion: Motion, planted: Array) -> Motion:
     return motion.moved(shift)
 
 
-def _corrections(motion: Motion, planted: Array, down: Array) -> Array:
+def _corrections(motion: Motion, planted: Array, down: Array, fixed: Array) -> Array:
     """[T, side, 3]: the smallest smooth shift of each foot that holds it still, and on the floor, while planted.
 
     Each axis minimises  stiffness * (what is left to hold)^2 + BLEND^4 * acceleration^2 + shift^2,
@@ -75,26 +85,23 @@ def _corrections(motion: Motion, planted: Array, down: Array) -> Array:
     """
     frames = len(motion)
     slides, clearance = _slides(motion, planted), foot_clearance(motion)
-    ease = np.zeros((3, frames))  # the diagonal, and the two bands below it
-    bend = np.full(frames - 2, (BLEND * motion.fps) ** 4)
-    ease[0] = 1 + np.convolve(bend, [1, 4, 1])
-    ease[1, :-1] = np.convolve(bend, [-2, -2])
-    ease[2, :-2] = bend
-    shifts = np.empty((frames, 2, 3))
+    ease, shifts = bands(frames, BLEND * motion.fps), np.empty((frames, 2, 3))
+    free = np.isnan(fixed[..., 0])
     for side in range(2):
-        hold = planted[:, side].any(1) * (20 * motion.fps) ** 2
-        bands = ease.copy()
-        bands[0] += np.convolve(hold, [1, 1])
-        bands[1, :-1] -= hold
+        hold = (planted[:, side].any(1) & (free[1:, side] | free[:-1, side])) * (20 * motion.fps) ** 2
+        system = ease.copy()
+        system[0] += np.convolve(hold, [1, 1])
+        system[1, :-1] -= hold
         pull = np.diff(hold[:, None] * slides[:, side], axis=0, prepend=0, append=0)
-        shifts[:, side, ::2] = solveh_banded(bands, pull, lower=True)
+        shifts[:, side, ::2] = solved(system, pull, fixed[:, side, ::2])
         press = down[:, side] * 300.0
-        bands = ease.copy()
-        bands[0] += press
-        shifts[:, side, 1] = solveh_banded(bands, -press * clearance[:, side], lower=True)
-    shifts[..., ::2] /= np.maximum(norm(shifts[..., ::2]) / (FURTHEST * motion.skeleton.size), 1)[..., None]
+        system = ease.copy()
+        system[0] += press
+        shifts[:, side, 1:2] = solved(system, -(press * clearance[:, side])[:, None], fixed[:, side, 1:2])
+    furthest = np.maximum(FURTHEST * motion.skeleton.size, np.nan_to_num(norm(fixed)).max(0))
+    shifts[..., ::2] /= np.maximum(norm(shifts[..., ::2]) / furthest, 1)[..., None]
     shifts[..., 1] = np.maximum(shifts[..., 1], -clearance)
-    return shifts
+    return np.where(free[..., None], shifts, fixed)
 
 
 def reach(motion: Motion, targets: Array, deepest_drop: float = 0.05) -> Motion:

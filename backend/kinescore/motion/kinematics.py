@@ -62,13 +62,13 @@ class Motion:
         travel = (self.root - start - self.skeleton.offsets[0]) * (skeleton.leg / self.skeleton.leg)
         return replace(self, skeleton=skeleton, root=start + skeleton.offsets[0] + travel)
 
-    def resampled(self, fps: float, frames: int | None = None) -> "Motion":
-        """The motion at another rate, by cubic splines. Frames past its end hold the last pose."""
+    def resampled(self, fps: float, frames: int | None = None, start: float = 0) -> "Motion":
+        """At another rate, by cubic splines, from its frame `start`. Frames past its end hold the last pose."""
         if frames is None:
             frames = int((len(self) - 1) * fps / self.fps + 1e-3) + 1
-        at = np.minimum(np.arange(frames) * (self.fps / fps), len(self) - 1)
+        at = np.minimum(start + np.arange(frames) * (self.fps / fps), len(self) - 1)
         nearest = at.round().astype(int)
-        if self.fps < 1.5 * fps and np.abs(at - nearest).max() < 1e-6:
+        if self.fps < 1.5 * fps and np.abs(at - nearest).max(initial=0) < 1e-6:
             return Motion(self.skeleton, self.root[nearest], self.rotations[nearest], fps)
 
         def sample(signal: Array) -> Array:

@@ -1,5 +1,7 @@
 """Batched 3x3 rotation matrices, with any leading shape."""
 
+import warnings
+
 import numpy as np
 from scipy.spatial.transform import Rotation
 
@@ -62,3 +64,22 @@ def continuous_quaternions(matrices: Array) -> Array:
     flips = np.where((quaternions[1:] * quaternions[:-1]).sum(-1, keepdims=True) < 0, -1, 1)
     quaternions[1:] *= np.cumprod(flips, axis=0)
     return quaternions
+
+
+def continuous_eulers(matrices: Array, order: str) -> Array:
+    """[T, ..., 3] radians in scipy's order, with no jump between frames that a player would show as a spin."""
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # in gimbal lock, any answer is right
+        angles = flat(matrices).as_euler(order).reshape(matrices.shape[:-1])
+    twins = angles * (1, -1, 1) + np.pi
+
+    def distance(a: Array, b: Array) -> Array:
+        return np.abs((a - b + np.pi) % (2 * np.pi) - np.pi).sum(-1)
+
+    swaps = distance(twins[1:], angles[:-1]) < distance(angles[1:], angles[:-1])
+    angles[1:] = np.where(np.cumsum(swaps, axis=0)[..., None] % 2, twins[1:], angles[1:])
+    return np.unwrap(angles, axis=0)
+
+
+def mean_rotation(matrices: Array) -> Array:
+    """Over the first axis."""
+    return from_axes(matrices[..., 0].mean(0), matrices[..., 1].mean(0))

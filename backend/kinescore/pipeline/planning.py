@@ -40,18 +40,22 @@ class Planner:
         nearest = lru_cache(1024)(lambda bare, part: repertoire.nearest(meaning(tokens(bare)), part))
         self._nearest: Callable[[str, str], tuple[Array, Array]] = lambda text, part: nearest(sentence.bare(text), part)
 
-    def plan(self, score: Score) -> Score:
-        """The score with a duration, and with blocks for its sentence's steps unless it has an action track."""
+    def plan(self, score: Score, span: tuple[float, float] | None = None) -> Score:
+        """The score with a duration, and with blocks for its sentence's steps unless it has an action track.
+
+        The steps fill the whole take, or else a span of it.
+        """
         if not score.text:
             return score
-        if "action" in score.tracks:
-            return Score.parse(score.to_dict(), {"duration": score.duration or max(score.last_end, DURATIONS[0])})
-        steps = self.steps(score.text)
-        ends = self._timed(steps, score.duration).cumsum().round(2).tolist()
-        plan = score.to_dict()
-        plan["duration"] = score.duration or max(ends[-1], score.last_end)
-        if len(steps) > 1:
-            plan["tracks"] |= self._blocks(steps, [*ends[:-1], plan["duration"]], score)
+        plan, timed = score.to_dict(), score.last_end
+        if "action" in score.tracks or score.direction.path:
+            plan["duration"] = score.duration or max(timed, DURATIONS[0])
+        if "action" not in score.tracks:
+            steps, (start, end) = self.steps(score.text), span or (0, plan["duration"] or 0)
+            ends = (start + self._timed(steps, end - start).cumsum().round(2)).tolist()
+            plan["duration"] = plan["duration"] or max(ends[-1], timed)
+            if len(steps) > 1:
+                plan["tracks"] |= self._blocks(steps, [start, *ends[:-1], end or plan["duration"]], score)
         return Score.parse(plan)
 
     def unfamiliar(self, score: Score) -> list[Unfamiliar]:
@@ -100,11 +104,11 @@ class Planner:
         length = np.average(self._known.seconds[rows], weights=np.exp(30 * cosines))
         return float(np.clip(math.ceil(2 * length) / 2 + alone, *(ALONE if alone else IN_SEQUENCE)))
 
-    def _blocks(self, steps: list[Step], ends: list[float], score: Score) -> dict[str, list[dict[str, object]]]:
+    def _blocks(self, steps: list[Step], edges: list[float], score: Score) -> dict[str, list[dict[str, object]]]:
         """A gesture goes on its own part's track, while the action before it goes on, as in "sit down and wave"."""
         tracks: dict[str, list[dict[str, object]]] = {"action": []}
         seated = False
-        for step, start, end in zip(steps, [0, *ends], ends, strict=False):
+        for step, start, end in zip(steps, edges, edges[1:], strict=False):
             block = {"start": start, "end": end, "text": step.prompt}
             parts = self._gesturing(step.text) if step.joined or seated else []
             if parts:
