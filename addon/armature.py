@@ -32,7 +32,7 @@ def find(session_uid: int) -> Any:
 
 
 def describe(rig: Any) -> Message:
-    """Its bones' names, parents and rest matrices. Refuses a rig that cannot take an Action now."""
+    """Its bones' names, parents, rest matrices and rotation modes. Refuses a rig that cannot take an Action now."""
     if not rig.is_editable:
         raise UserError(f"{rig.name} is linked from another file; make a library override of it")
     if rig.mode == "EDIT":
@@ -45,8 +45,15 @@ def describe(rig: Any) -> Message:
         "bones": list(index),
         "parents": [index[bone.parent.name] if bone.parent else -1 for bone in bones],
         "rest": np.array([bone.matrix_local for bone in bones], np.float32).reshape(-1, 4, 4),
+        "modes": [rig.pose.bones[name].rotation_mode for name in index],
+        "metres": rig.matrix_world.median_scale or 1,
     }
 
 
 def frame_rate(scene: Any) -> float:
     return float(scene.render.fps / scene.render.fps_base)
+
+
+def dragging() -> bool:
+    windows = bpy.data.window_managers[0].windows
+    return any(other.bl_idname.startswith("TRANSFORM_OT") for window in windows for other in window.modal_operators)

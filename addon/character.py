@@ -16,6 +16,7 @@ from . import takes
 BLEND_KEY = "kinescore_blend"
 """On the armature's data: how much of each of the mannequin's shapes it has. Absent on other rigs."""
 COLOURS = {"Kinescore Shell": (0.8, 0.74, 0.66, 1), "Kinescore Suit": (0.1, 0.3, 0.42, 1)}
+ROOT = "root"
 _VERTEX_UNIT = 1e-4
 
 
@@ -117,6 +118,14 @@ def _skin(body: Any) -> None:
             group.add(np.flatnonzero(weights == weight).tolist(), weight / 255, "REPLACE")
 
 
+def add_root(rig: Any) -> None:
+    """A bone on the floor, as the pelvis's parent. It changes no pose."""
+    if (pelvis := rig.data.bones.get("pelvis")) and not pelvis.parent and rig.visible_get():
+        with _editing(rig) as bones:
+            root = bones.new(ROOT)
+            root.tail, root.use_deform, bones["pelvis"].parent = (0, 0.3, 0), False, root
+
+
 def is_mannequin(rig: Any) -> bool:
     return BLEND_KEY in rig.data
 
@@ -131,6 +140,8 @@ def why_fixed(rig: Any) -> str:
     playing = animation and (animation.nla_tracks or (animation.action and not takes.is_untouched(animation.action)))
     if playing or rig.get(takes.KEPT_KEY):
         return "it has your own animation"
+    if rig.kinescore.direction.poses:
+        return "it has your key poses"
     meshes = _bodies(rig)
     if len(meshes) != 1 or any(child != meshes[0] for child in rig.children):
         return "other objects are fitted to it"
@@ -147,7 +158,9 @@ def why_fixed(rig: Any) -> str:
         values.shape == _mannequin()[part].shape[1:] and np.allclose(values, _mixed(part, blend), atol=1e-5)
         for part, values in now.items()
     )
-    edited = not same or mesh.shape_keys or mesh.is_editmode or len(rig.data.bones) != len(heads)
+    edited = (
+        not same or mesh.shape_keys or mesh.is_editmode or len(rig.data.bones) - (ROOT in rig.data.bones) != len(heads)
+    )
     return "you have edited it" if edited else ""
 
 

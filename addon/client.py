@@ -12,6 +12,11 @@ from ..backend.kinescore.wire import Message
 from .errors import UserError
 
 
+class Reply(Future[Message]):
+    progress = 0.0
+    """The share of the work that is done."""
+
+
 class Client:
     def __init__(self, command: list[str], environment: dict[str, str]) -> None:
         try:
@@ -26,7 +31,7 @@ class Client:
         except OSError as error:
             raise UserError(f"cannot start the backend {command[0]}: {error.strerror}") from None
         self._numbers = itertools.count(1)
-        self._waiting: dict[int, Future[Message]] = {}
+        self._waiting: dict[int, Reply] = {}
         self._lock = threading.Lock()
         self._failure = ""
         self._last_words: deque[bytes] = deque(maxlen=1)
@@ -39,9 +44,9 @@ class Client:
     def alive(self) -> bool:
         return not self._failure and self.process.poll() is None
 
-    def submit(self, request: Message) -> Future[Message]:
+    def submit(self, request: Message) -> Reply:
         """The reply, or a UserError. Cancelling the future cancels the job, and its reply is then dropped."""
-        number, reply = next(self._numbers), Future[Message]()
+        number, reply = next(self._numbers), Reply()
         with self._lock:
             if self._failure:
                 raise UserError(self._failure)
@@ -85,8 +90,10 @@ class Client:
 
     def _deliver(self, message: Message) -> None:
         with self._lock:
-            reply = self._waiting.pop(message.get("id", 0), None)
-        if reply and reply.set_running_or_notify_cancel():
+            reply = (self._waiting.get if "progress" in message else self._waiting.pop)(message.get("id", 0), None)
+        if reply and "progress" in message:
+            reply.progress = message["progress"]
+        elif reply and reply.set_running_or_notify_cancel():
             if "error" in message:
                 reply.set_exception(UserError(message["error"]))
             else:

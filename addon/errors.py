@@ -11,7 +11,7 @@ class UserError(Exception):
     """Its message names the cause, and is shown without a traceback."""
 
 
-def sentence(error: Exception) -> str:
+def sentence(error: Exception | str) -> str:
     return str(error)[:1].upper() + str(error)[1:]
 
 

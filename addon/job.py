@@ -3,11 +3,11 @@
 import time
 from typing import Any
 
+import bpy
 import numpy as np
 
-from ..backend.kinescore.wire import Message
-from . import armature, backend, character, takes
-from .errors import UserError
+from . import actions, armature, asking, backend, character, phase, takes
+from .errors import UserError, sentence
 
 
 class Job:
@@ -15,24 +15,18 @@ class Job:
 
     def __init__(self, context: Any, op: str) -> None:
         rig = armature.required(context)
-        self._uid, self._started = rig.session_uid, time.monotonic()
-        self._first_frame, self._note = context.scene.frame_start, ""
-        self._request: Message = {"op": op, **armature.describe(rig), "reshape": self._may_reshape(rig)}
-        self._request["score"] = rig.kinescore.to_score(armature.frame_rate(context.scene))
-        if op == "restyle":
-            self._request |= takes.stored(rig) | {"keep_timing": rig.kinescore.keep_timing}
-            self._first_frame = round(takes.current(rig).curve_frame_range[0])
-            if not takes.is_untouched(takes.current(rig)):
-                self._note = f"Your edits stay in {takes.current(rig).name}, and are not in the restyled take."
-        self._reply = backend.client().submit(self._request)
-
-    @staticmethod
-    def _may_reshape(rig: Any) -> bool:
-        return bool(rig.kinescore.reshape and character.is_mannequin(rig) and not character.why_fixed(rig))
+        self._uid, self._started, self._op = rig.session_uid, time.monotonic(), op
+        self._asked = asking.ask(context, rig, op)
+        self._score = rig.kinescore.to_score(self._asked.request["score"]["fps"])
+        self._reply = backend.client().submit(self._asked.request)
 
     @property
     def seconds(self) -> float:
         return time.monotonic() - self._started
+
+    @property
+    def progress(self) -> float:
+        return self._reply.progress
 
     @property
     def ready(self) -> bool:
@@ -44,28 +38,39 @@ class Job:
     def finish(self, context: Any) -> str:
         """Wait for the reply and bake it. Whatever can fail comes before the first change. Returns the status."""
         reply = backend.wait(self._reply, max(backend.PATIENCE - self.seconds, 0))
-        rig, asked = armature.find(self._uid), self._request
-        now = armature.describe(rig)
-        same = now["bones"] == asked["bones"] and np.array_equal(now["rest"], asked["rest"])
-        if not same or (asked["reshape"] and not self._may_reshape(rig)):
+        rig, asked, request = armature.find(self._uid), self._asked, self._asked.request
+        now, reshape = armature.describe(rig), request.get("reshape")
+        same = all(np.array_equal(now[key], request[key]) for key in ("bones", "rest", "modes"))
+        source = next((action for action in bpy.data.actions if action.session_uid == asked.source), None)
+        if not same or (reshape and not asking.may_reshape(rig)) or (asked.source and source != actions.current(rig)):
             raise UserError(f"{rig.name} was changed while its motion was being made; try again")
-        if armature.frame_rate(context.scene) != asked["score"]["fps"]:
+        if armature.frame_rate(context.scene) != self._score["fps"]:
             raise UserError("the scene's frame rate was changed while the motion was being made; try again")
-        takes.check_bones(rig, reply["bones"])
 
-        notes = [self._note]
-        if asked["reshape"]:
+        notes = [asked.note]
+        if reshape:
             character.reshape(rig, reply["blend"])
-        elif reply["take"]["attributes"] and rig.kinescore.reshape and character.is_mannequin(rig):
+        elif reply["take"]["attributes"] and rig.kinescore.reshape and character.is_mannequin(rig) and not source:
             notes.append(f"The character keeps its shape, since {character.why_fixed(rig)}.")
-        previous = takes.current(rig)
+        previous = actions.current(rig)
         if previous is not None and takes.record(previous) is None:
             notes.append(f"Your Action {previous.name} is kept in the file.")
-        takes.bake(rig, reply, self._first_frame)
-        if asked["op"] == "generate" and rig.kinescore.to_score(asked["score"]["fps"]) == asked["score"]:
-            rig.kinescore.show_plan(asked["score"], reply["take"]["score"])
+        action, sliders = takes.bake(rig, reply, asked.first_frame, source), rig.kinescore.phase
+        sliders.token = ""
+        if source is not None and phase.state(source):  # its phase edits are now part of the motion
+            phase.strip(rig, action)
+            sliders.set()
+        elif source is None and not sliders.at_rest:
+            try:
+                notes += [f"{sentence(note)}." for note in phase.update(rig, self._score["fps"])]
+            except UserError as error:
+                notes.append(f"The phase sliders could not be applied: {error}.")
+        if self._op != "restyle" and rig.kinescore.to_score(self._score["fps"]) == self._score:
+            rig.kinescore.show_plan(self._score, reply["take"]["score"], asked.later)
         notes += [f'The model has learnt nothing like "{prompt}".' for prompt, _ in reply["take"]["unfamiliar"]]
-        frames = len(reply["location"])
-        context.scene.frame_end = max(context.scene.frame_end, self._first_frame + frames - 1)
+        frames = len(reply["transforms"])
+        context.scene.frame_end = max(context.scene.frame_end, asked.first_frame + frames - 1)
+        if asked.first_frame < context.scene.frame_start:
+            notes.append(f"It starts on frame {asked.first_frame}, before the scene does.")
         context.view_layer.update()
         return " ".join(filter(None, [f"{frames} frames in {self.seconds:.2f} s on {reply['device']}.", *notes]))

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 from bpy.props import IntProperty, StringProperty
 
-from . import armature, backend, character
+from . import armature, backend, character, directing
 from .errors import UserError, reported
 from .properties import adopt
 
@@ -43,8 +43,10 @@ class LoadScore(bpy.types.Operator):
             if path.stat().st_size > MAX_SCORE_BYTES:
                 raise UserError("it is larger than the limit of 1 MiB")
             request = {"op": "check", "json": path.read_text(encoding="utf-8-sig"), "fps": fps}
-            score = backend.wait(backend.client().submit(request))["score"]
+            reply = backend.wait(backend.client().submit(request | armature.describe(rig)))
+            directing.refuse_unloadable(score := reply["score"])
             rig.kinescore.fill(score)
+            directing.fill(context, rig, reply)
         except OSError as error:
             raise UserError(f"cannot read {path}: {error.strerror}") from None
         except UnicodeDecodeError:

@@ -5,9 +5,9 @@ from typing import Any
 
 import bpy
 
-from . import armature, character, takes
+from . import actions, armature, character, takes
 from .properties import ATTRIBUTES
-from .take_operators import status
+from .status import status
 
 _PIXELS_TO_A_LETTER = 7.3
 
@@ -54,12 +54,13 @@ class KINESCORE_PT_score(_Sidebar):
         row = layout.row()
         row.scale_y = 1.5
         if status.job is not None:
+            row.progress(factor=status.job.progress, text=f"{status.job.progress:.0%}")
             row.operator("kinescore.cancel", icon="X")
         elif rig is not None:
             row.operator("kinescore.generate", icon="PLAY")
         if status.message:
             _paragraph(layout, context, status.message, "ERROR" if status.failed else "NONE")
-        take = takes.record(takes.current(rig)) if rig else None
+        take = takes.record(actions.current(rig)) if rig else None
         for prompt, nearest in take["unfamiliar"] if take else ():
             if rig.kinescore.saying(prompt):
                 box = layout.box()
@@ -70,7 +71,7 @@ class KINESCORE_PT_score(_Sidebar):
                     button.old, button.new = prompt, known
 
 
-class _Section(_Sidebar):
+class Section(_Sidebar):
     bl_parent_id = "KINESCORE_PT_score"
 
     @classmethod
@@ -78,12 +79,12 @@ class _Section(_Sidebar):
         return armature.active(context) is not None
 
 
-class KINESCORE_PT_person(_Section):
+class KINESCORE_PT_person(Section):
     bl_label = "Person"
 
     def draw(self, context: Any) -> None:
         layout, rig = self.layout, armature.active(context)
-        score, take = rig.kinescore, takes.record(takes.current(rig))
+        score, take = rig.kinescore, takes.record(actions.current(rig))
         column = layout.column(align=True)
         for name in ATTRIBUTES:
             _optional(column, score, name, _automatic(name, take, score.text))
@@ -107,7 +108,7 @@ def _automatic(name: str, take: dict[str, Any] | None, prompt: str) -> str:
     return f"{shown}, from the prompt" if name in take["from_words"] else shown
 
 
-class KINESCORE_PT_tracks(_Section):
+class KINESCORE_PT_tracks(Section):
     bl_label = "Timed Prompts"
 
     def draw(self, context: Any) -> None:

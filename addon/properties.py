@@ -1,17 +1,27 @@
 """The score as properties of an armature, and its JSON form. The backend checks it."""
 
+import json
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
 
 from . import backend
+from .direction_properties import FIXED, DirectionProperties, choices
 from .errors import UserError
+from .phase_properties import PhaseProperties
 
 MAX_SEED = 2**31 - 1
 TRACKS = ("action", "trajectory", "spine", "head", "left_arm", "right_arm", "left_leg", "right_leg")
 ATTRIBUTES = ("age", "gender", "height", "weight")
-_FIXED: Any = {"options": set()}  # a score is not animated
 
 
 def adopt(block: Any, context: Any = None) -> None:
@@ -22,32 +32,32 @@ def adopt(block: Any, context: Any = None) -> None:
             other.planned = False
 
 
-_EDITED: Any = _FIXED | {"update": adopt}
+_EDITED: Any = FIXED | {"update": adopt}
 
 
 class BlockProperties(bpy.types.PropertyGroup):
     track: EnumProperty(
         name="Track",
         description="What the prompt is about. Left is the character's left",
-        items=[(track, track.replace("_", " ").title(), "") for track in TRACKS],
+        items=choices(*TRACKS),
         **_EDITED,
     )
     start: FloatProperty(name="From", description="Seconds into the take", soft_min=0, step=10, precision=1, **_EDITED)
     end: FloatProperty(name="To", description="Seconds into the take", soft_min=0, step=10, precision=1, **_EDITED)
     text: StringProperty(name="Prompt", description="What this part does in that time, such as 'wave'", **_EDITED)
     mute: BoolProperty(name="Mute", description="Leave this prompt out of the next take", **_EDITED)
-    planned: BoolProperty(description="Made from the sentence, and made anew with each take", **_FIXED)
+    planned: BoolProperty(description="Made from the sentence, and made anew with each take", **FIXED)
 
 
 def _switch(name: str) -> Any:
     description = f"Set the {name} yourself. Otherwise the prompt's words decide, or else what is usual"
-    return BoolProperty(name=f"Set {name.title()}", description=description, **_FIXED)
+    return BoolProperty(name=f"Set {name.title()}", description=description, **FIXED)
 
 
 def _optional(name: str, **settings: Any) -> Any:
     """A number behind a switch. A script that sets the number means it to count, so that turns the switch on."""
     return FloatProperty(
-        name=name.title(), update=lambda self, context: setattr(self, f"use_{name}", True), **settings, **_FIXED
+        name=name.title(), update=lambda self, context: setattr(self, f"use_{name}", True), **settings, **FIXED
     )
 
 
@@ -56,13 +66,13 @@ class ScoreProperties(bpy.types.PropertyGroup):
         name="Prompt",
         description="What the character does, in English, such as 'a person walks forward and turns left'",
         update=lambda self, context: backend.warm_up(),
-        **_FIXED,
+        **FIXED,
     )
     use_duration: _switch("duration")
     # Soft limits only: Blender would clamp a script's value to a hard one in silence, where the backend refuses it.
     duration: _optional(
         "duration",
-        description="The take's length, from 0.5 to 60 seconds",
+        description="The take's length, from 0.5 to 600 seconds",
         default=5,
         soft_min=0.5,
         soft_max=60,
@@ -70,8 +80,10 @@ class ScoreProperties(bpy.types.PropertyGroup):
         subtype="TIME_ABSOLUTE",
         unit="TIME_ABSOLUTE",
     )
-    seed: IntProperty(name="Seed", description="Another seed gives another performance", soft_min=0, **_FIXED)
+    seed: IntProperty(name="Seed", description="Another seed gives another performance", soft_min=0, **FIXED)
     blocks: CollectionProperty(type=BlockProperties)
+    direction: PointerProperty(type=DirectionProperties)
+    phase: PointerProperty(type=PhaseProperties)
 
     use_age: _switch("age")
     use_gender: _switch("gender")
@@ -85,12 +97,12 @@ class ScoreProperties(bpy.types.PropertyGroup):
         name="Shape the Character",
         description="Give the mannequin the body of each new take. One that you have edited or animated is left alone",
         default=True,
-        **_FIXED,
+        **FIXED,
     )
     keep_timing: BoolProperty(
         name="Keep Timing",
         description="When restyling, keep the take's length and cadence rather than take the new person's tempo",
-        **_FIXED,
+        **FIXED,
     )
 
     def to_score(self, fps: float) -> dict[str, Any]:
@@ -118,6 +130,7 @@ class ScoreProperties(bpy.types.PropertyGroup):
         if score["seed"] > MAX_SEED:
             raise UserError(f"the seed {score['seed']} is more than Blender can hold; the limit is {MAX_SEED}")
         self.text, self.seed = score["text"], score["seed"]
+        self.phase.loaded = json.dumps(score["phase"]) if "phase" in score else ""
         self.blocks.clear()
         self._add_blocks(score["tracks"], planned=False)
         values = score["attributes"] | {"duration": score["duration"]}
@@ -126,11 +139,13 @@ class ScoreProperties(bpy.types.PropertyGroup):
             if values.get(name) is not None:
                 setattr(self, name, values[name])
 
-    def show_plan(self, asked: dict[str, Any], performed: dict[str, Any]) -> None:
-        """Show what the backend added to a score: the sentence's steps, and the duration."""
+    def show_plan(self, asked: dict[str, Any], performed: dict[str, Any], later: float) -> None:
+        """Show what the backend added to a score: its steps and its duration. Its own blocks move `later`."""
         for index in reversed(range(len(self.blocks))):
             if self.blocks[index].planned:
                 self.blocks.remove(index)
+        for block in self.blocks if later else ():
+            block.start, block.end = block.start + later, block.end + later
         self._add_blocks({k: v for k, v in performed["tracks"].items() if k not in asked["tracks"]}, planned=True)
         if not self.use_duration:
             self.duration = performed["duration"]

@@ -1,45 +1,28 @@
-"""Generate, Restyle and Cancel. A click leaves Blender responsive; a script's call blocks until the take is baked."""
+"""The operators that make a take. A click leaves Blender responsive; a script's call blocks until the take is baked."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import bpy
 
+from . import armature, phase_live
 from .errors import UserError, sentence
 from .job import Job
+from .status import show, status
 
 POLL_SECONDS = 0.01
-
-
-@dataclass
-class Status:
-    """Kept outside the .blend, so that neither undo nor a saved file can bring back a stale "working"."""
-
-    job: Job | None = None
-    message: str = ""
-    failed: bool = False
-
-
-status = Status()
-
-
-def _show(message: str, job: Job | None = None, failed: bool = False) -> None:
-    status.job, status.message, status.failed = job, message, failed
-    for window in bpy.data.window_managers[0].windows:
-        for area in window.screen.areas:
-            area.tag_redraw()
 
 
 def cancel() -> None:
     if status.job is not None:
         status.job.cancel()
-        _show("Cancelled.")
+        show("Cancelled.")
 
 
 @bpy.app.handlers.persistent
 def forget(*_: Any) -> None:
     """The last message is about a file that is no longer open."""
     status.message = ""
+    phase_live.stop()
 
 
 class _MakeTake(bpy.types.Operator):
@@ -50,17 +33,17 @@ class _MakeTake(bpy.types.Operator):
     def _start(self, context: Any) -> None:
         cancel()
         self._job = Job(context, self.request)
-        _show("Working…", self._job)
+        show("Working…", self._job)
 
     def _fail(self, error: UserError) -> set[Any]:
-        _show(sentence(error), failed=True)
+        show(sentence(error), failed=True)
         self.report({"ERROR"}, status.message)
         return {"CANCELLED"}
 
     def _finish(self, context: Any) -> set[Any]:
         status.job = None
         try:
-            _show(self._job.finish(context))
+            show(self._job.finish(context))
         except UserError as error:
             return self._fail(error)
         return {"FINISHED"}
@@ -86,8 +69,9 @@ class _MakeTake(bpy.types.Operator):
             self.cancel(context)
             return {"CANCELLED", "PASS_THROUGH"}
         # Baking in the middle of a drag would put its undo step inside the drag's.
-        dragging = any(other.bl_idname.startswith("TRANSFORM_OT") for other in context.window.modal_operators)
-        if event.type != "TIMER" or not self._job.ready or dragging:
+        if event.type == "TIMER" and self._job.progress and context.area:
+            context.area.tag_redraw()
+        if event.type != "TIMER" or not self._job.ready or armature.dragging():
             return {"PASS_THROUGH"}
         context.window_manager.event_timer_remove(self._timer)
         return self._finish(context)
@@ -111,6 +95,24 @@ class Restyle(_MakeTake):
     bl_idname, bl_label, request = "kinescore.restyle", "Restyle Take", "restyle"
 
 
+class Redo(_MakeTake):
+    """Make these frames of the current Action anew, or only these parts, from the score. The result is a new Action"""
+
+    bl_idname, bl_label, request = "kinescore.redo", "Redo", "redo"
+
+
+class Extend(_MakeTake):
+    """Add the score's motion before or after the current Action. The result is a new Action"""
+
+    bl_idname, bl_label, request = "kinescore.extend", "Extend", "extend"
+
+
+class Bridge(_MakeTake):
+    """Lead from the current Action into another, by the score's motion. The result is a new Action"""
+
+    bl_idname, bl_label, request = "kinescore.bridge", "Bridge", "bridge"
+
+
 class Cancel(bpy.types.Operator):
     """Stop making the take, and leave the scene as it is"""
 
@@ -121,4 +123,4 @@ class Cancel(bpy.types.Operator):
         return {"FINISHED"}
 
 
-CLASSES = (Generate, Restyle, Cancel)
+CLASSES = (Generate, Restyle, Redo, Extend, Bridge, Cancel)

@@ -2,14 +2,14 @@
 
 import json
 import zlib
-from collections.abc import Iterator
+from itertools import compress
 from typing import Any
 
 import bpy
 import numpy as np
-from numpy.typing import NDArray
 
 from ..backend.kinescore.wire import Message
+from . import actions
 from .errors import UserError
 
 FORMAT = 1
@@ -18,35 +18,19 @@ KEPT_KEY = "kinescore_kept"  # on a rig: the last Action of the artist's that a 
 _LINEAR = 1  # in Keyframe.interpolation
 
 
-def check_bones(rig: Any, names: list[str]) -> None:
-    """Changing a bone's rotation mode would silence the artist's other Actions, so that is left to them."""
-    if others := [name for name in names if rig.pose.bones[name].rotation_mode != "QUATERNION"]:
-        raise UserError(f"takes are keyed as quaternions, and the bone {others[0]} has another rotation mode")
-
-
-def bake(rig: Any, reply: Message, first_frame: int) -> Any:
-    """Key a reply into a new Action and put it on the rig. The Action that was there stays in the file."""
+def bake(rig: Any, reply: Message, first_frame: int, source: Any = None) -> Any:
+    """Key a reply into a new Action, or a copy of one, and put it on the rig. The Action that was there stays."""
     score = reply["take"]["score"]
     name = score["text"] or ", ".join(block["text"] for blocks in score["tracks"].values() for block in blocks)
-    action: Any = bpy.data.actions.new(name[:50])
-    slot = action.slots.new("OBJECT", rig.name)
-    curves = action.layers.new("Layer").strips.new(type="KEYFRAME").channelbag(slot, ensure=True)
-    frames = len(reply["location"])
-    keys = np.empty((frames, 2), np.float32)
-    keys[:, 0] = first_frame + np.arange(frames)
-    linear = np.full(frames, _LINEAR, np.int32)
-    for joint, bone in enumerate(reply["bones"]):
-        group = curves.groups.new(bone)
-        channels = {"rotation_quaternion": reply["quaternions"][:, joint]}
-        for channel, values in ({"location": reply["location"]} | channels if joint == 0 else channels).items():
-            for index in range(values.shape[1]):
-                curve = curves.fcurves.new(rig.pose.bones[bone].path_from_id(channel), index=index)
-                curve.group, keys[:, 1] = group, values[:, index]
-                curve.keyframe_points.add(frames)
-                curve.keyframe_points.foreach_set("co", keys.ravel())
-                curve.keyframe_points.foreach_set("interpolation", linear)
-                curve.keyframe_points.handles_recalc()
-    action[RECORD_KEY] = json.dumps({"format": FORMAT, **reply["take"], "checksum": _checksum(action)})
+    if source is None:
+        action: Any = bpy.data.actions.new(name[:50] or "Take")
+        slot = action.slots.new("OBJECT", rig.name)
+    else:
+        action = source.copy()
+        action.use_frame_range, slot = False, action.slots[actions.slot_for(rig, source).identifier]
+    write(rig, actions.bag(action, slot), reply, first_frame)
+    action[RECORD_KEY] = json.dumps({"format": FORMAT, **reply["take"], "checksum": checksum(action)})
+    action.pop(MOTION_KEY, None)  # Blender 4.5 crashes if an array is set over one of another length
     action[MOTION_KEY] = reply["original"].ravel()
     action.use_fake_user = True
 
@@ -71,30 +55,47 @@ def _is_spare_copy(old: Any, new: Any) -> bool:
     old_record, new_record = (json.loads(action[RECORD_KEY]) | {"checksum": 0} for action in (old, new))
     if not unused or old_record != new_record:
         return False
-    first, second = (np.concatenate([_keys(curve) for curve in _curves(action)]) for action in (old, new))
+    first, second = (np.concatenate([actions.keys(curve) for curve in actions.curves(action)]) for action in (old, new))
     return first.shape == second.shape and np.allclose(first, second, rtol=0, atol=1e-4)
 
 
-def _curves(action: Any) -> Iterator[Any]:
-    for layer in action.layers:
-        for strip in layer.strips:
-            for bag in strip.channelbags:
-                yield from bag.fcurves
+def write(rig: Any, bag: Any, reply: Message, first_frame: int) -> None:
+    """A key on every frame, in place of the curves that the reply's channels had."""
+    frames = len(reply["transforms"])
+    keys = np.empty((frames, 2), np.float32)
+    keys[:, 0] = first_frame + np.arange(frames)
+    linear = np.full(frames, _LINEAR, np.int32)
+    for name, transforms, keyed in zip(reply["bones"], reply["transforms"].swapaxes(0, 1), reply["keyed"], strict=True):
+        bone = rig.pose.bones[name]
+        for channel, columns in compress(actions.channels(bone), keyed):
+            for index, values in enumerate(transforms[:, columns].T):
+                curve, keys[:, 1] = empty_curve(bag, bone.path_from_id(channel), index, name), values
+                curve.keyframe_points.add(frames)
+                curve.keyframe_points.foreach_set("co", keys.ravel())
+                curve.keyframe_points.foreach_set("interpolation", linear)
+                curve.keyframe_points.handles_recalc()
 
 
-def _keys(curve: Any) -> NDArray[np.float32]:
-    keys = np.empty(2 * len(curve.keyframe_points), np.float32)
-    curve.keyframe_points.foreach_get("co", keys)
-    return keys
+def empty_curve(bag: Any, path: str, index: int, group: str) -> Any:
+    if curve := bag.fcurves.find(path, index=index):
+        curve.keyframe_points.clear()
+        curve.mute = False
+        while curve.modifiers:
+            curve.modifiers.remove(curve.modifiers[0])
+    else:
+        curve = bag.fcurves.new(path, index=index)
+        curve.group = bag.groups.get(group) or bag.groups.new(group)
+    return curve
 
 
-def _checksum(action: Any) -> int:
+def checksum(action: Any, prefix: str = "") -> int:
+    """Of the curves whose paths begin so."""
     total = 0
-    for curve in _curves(action):
+    for curve in (curve for curve in actions.curves(action) if curve.data_path.startswith(prefix)):
         kinds = np.empty(len(curve.keyframe_points), np.int32)
         curve.keyframe_points.foreach_get("interpolation", kinds)
         settings = f"{curve.data_path} {curve.mute} {curve.extrapolation} {len(curve.modifiers)}".encode()
-        total = zlib.crc32(settings + _keys(curve).tobytes() + kinds.tobytes(), total)
+        total = zlib.crc32(settings + actions.keys(curve).tobytes() + kinds.tobytes(), total)
     return total
 
 
@@ -107,18 +108,14 @@ def record(action: Any) -> dict[str, Any] | None:
     return stored if isinstance(stored, dict) and stored.get("format") == FORMAT else None
 
 
-def current(rig: Any) -> Any:
-    return rig.animation_data.action if rig.animation_data else None
-
-
 def is_untouched(action: Any) -> bool:
     stored = record(action)
-    return stored is not None and stored.get("checksum") == _checksum(action)
+    return stored is not None and stored.get("checksum") == checksum(action)
 
 
 def stored(rig: Any) -> Message:
     """The rig's take, as the backend needs it for restyling."""
-    action = current(rig)
+    action = actions.current(rig)
     if (kept := record(action)) is None or MOTION_KEY not in action:
         raise UserError(f"{rig.name} has no take of this Kinescore's to restyle: generate one first")
     return {"take": kept, "original": np.array(action[MOTION_KEY], np.float32)}

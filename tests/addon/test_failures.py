@@ -20,7 +20,7 @@ def refused(bpy, cause, operator=None, **arguments):
     ("settings", "cause"),
     [
         ({"text": " "}, "prompt is empty"),
-        ({"duration": 61}, "Duration must be .* to 60"),
+        ({"duration": 601}, "Duration must be .* to 600"),
         ({"seed": -1}, "Seed must be"),
         ({"use_age": True, "age": 120}, "Age must be"),
     ],
@@ -51,11 +51,6 @@ def test_no_armature_or_the_wrong_one(bpy):
     bpy.ops.object.armature_add()
     bpy.context.object.kinescore.text = "walk"
     refused(bpy, "lacks SMPL's bones pelvis")
-
-
-def test_a_bone_in_euler_mode(bpy, rig):
-    rig.pose.bones["head"].rotation_mode = "XYZ"
-    refused(bpy, "bone head has another rotation mode")
 
 
 def test_nothing_to_restyle(bpy, rig):

@@ -1,0 +1,83 @@
+"""What each of the panel's buttons asks of the backend."""
+
+import json
+import zlib
+from dataclasses import dataclass
+from typing import Any
+
+from ..backend.kinescore.wire import Message
+from . import actions, armature, character, directing, takes
+from .errors import UserError
+
+
+@dataclass
+class Asked:
+    request: Message
+    first_frame: int
+    note: str = ""
+    source: int = 0
+    """The session_uid of the Action whose other curves the take keeps, if there is one."""
+    later: float = 0.0
+    """Seconds by which the score's timed prompts have moved."""
+
+
+def may_reshape(rig: Any) -> bool:
+    return bool(rig.kinescore.reshape and character.is_mannequin(rig) and not character.why_fixed(rig))
+
+
+def ask(context: Any, rig: Any, op: str) -> Asked:
+    armature.describe(rig)
+    if op != "restyle" and rig.kinescore.direction.travel == "root_motion" and character.is_mannequin(rig):
+        character.add_root(rig)
+    score = rig.kinescore.to_score(armature.frame_rate(context.scene))
+    request = {"op": "generate", **armature.describe(rig), "score": score, "progress": True}
+    if op == "restyle":
+        stored, action = takes.stored(rig), actions.current(rig)
+        request |= stored | {"op": op, "keep_timing": rig.kinescore.keep_timing, "reshape": may_reshape(rig)}
+        edited = f"Your edits stay in {action.name}, and are not in the restyled take."
+        return Asked(
+            request | {"standing": actions.live(rig)},
+            round(action.curve_frame_range[0]),
+            "" if takes.is_untouched(action) else edited,
+        )
+    if op == "generate":
+        asked = Asked(request | {"reshape": may_reshape(rig)}, context.scene.frame_start)
+        score["phase"] = json.loads(rig.kinescore.phase.loaded or "{}")
+    else:
+        asked = _changing(rig, op, request)
+    asked.request |= directing.request(context, rig, score, asked.first_frame)
+    return asked
+
+
+def _changing(rig: Any, op: str, request: Message) -> Asked:
+    """The current Action becomes a clip of the score."""
+    direction, score, action = rig.kinescore.direction, request["score"], actions.current(rig)
+    if action is None:
+        raise UserError(f"{rig.name} has no Action to {op}: generate a take first")
+    frames, fps = actions.frames_of(action), score["fps"]
+    request["clip 0"] = actions.sample(rig, action, frames)
+    before, after = (round(seconds * fps) * (op == "extend") for seconds in (direction.before, direction.after))
+    if min(before, after) < 0 or (op == "extend" and not before + after):
+        raise UserError("say how many seconds to add, before the Action or after it")
+    score |= {
+        "clips": [{"source": action.name, "start": before / fps}],
+        "duration": (before + len(frames) + after) / fps,
+    }
+    for block in (block for blocks in score["tracks"].values() for block in blocks):
+        block["start"], block["end"] = block["start"] + before / fps, block["end"] + before / fps
+    if op == "redo":
+        first, last = max(direction.redo_start, frames[0]), min(direction.redo_end, frames[-1])
+        if last < first:
+            raise UserError(
+                f"there is nothing to redo in that range: {action.name} runs from frame {frames[0]} to {frames[-1]}"
+            )
+        span = {"start": (first - frames[0]) / fps, "end": (last + 1 - frames[0]) / fps}
+        score["redo"] = span | {"parts": sorted(direction.redo_parts)}
+        score["seed"] += zlib.crc32(request["clip 0"].tobytes())  # so that each press gives another performance
+    if op == "bridge":
+        if direction.second is None:
+            raise UserError("choose the Action to lead into")
+        request["clip 1"] = actions.sample(rig, direction.second, actions.frames_of(direction.second))
+        second = {"source": direction.second.name, "start": len(frames) / fps + direction.gap, "align": direction.align}
+        score |= {"clips": [*score["clips"], second], "duration": None}
+    return Asked(request, frames[0] - before, source=action.session_uid, later=before / fps)
