@@ -68,10 +68,6 @@ def live(rig: Any) -> Transforms:
     return transforms
 
 
-def frames_of(action: Any) -> range:
-    return checked_range(action, *action.frame_range)
-
-
 def checked_range(action: Any, start: float, end: float) -> range:
     first, last = round(start), round(end)
     if last - first >= MAX_FRAMES:
@@ -79,28 +75,30 @@ def checked_range(action: Any, start: float, end: float) -> range:
     return range(first, last + 1)
 
 
-def _driving(rig: Any, action: Any) -> Iterator[tuple[Any, int, int]]:
+def plays(curve: Any) -> bool:
+    return not (curve.mute or curve.is_empty or (curve.group and curve.group.mute))
+
+
+def _driving(rig: Any, action: Any, only: list[int] | None = None) -> Iterator[tuple[Any, int, int]]:
     """Each curve that moves a bone, with that bone's index and the curve's column."""
     places = {
         bone.path_from_id(name): (index, columns.start)
         for index, bone in enumerate(bones_of(rig))
         for name, columns in channels(bone)
+        if only is None or index in only
     }
     for curve in bag(action, slot_for(rig, action)).fcurves:
-        if (
-            curve.data_path in places
-            and not curve.mute
-            and not curve.is_empty
-            and not (curve.group and curve.group.mute)
-        ):
+        if curve.data_path in places and plays(curve):
             index, first = places[curve.data_path]
             yield curve, index, first + curve.array_index
 
 
-def sample(rig: Any, action: Any, frames: list[float] | range) -> Transforms:
-    """What the Action does not animate is as it is now."""
-    transforms, wanted = np.tile(live(rig), (len(frames), 1, 1)), np.array(frames)
-    for curve, bone, column in _driving(rig, action):
+def sample(
+    rig: Any, action: Any, frames: list[float] | range, only: list[int] | None = None, others: Transforms | None = None
+) -> Transforms:
+    """What the Action does not animate, and bones other than `only`, are as in `others`, or else as they are now."""
+    transforms, wanted = np.tile(live(rig), (len(frames), 1, 1)) if others is None else others.copy(), np.array(frames)
+    for curve, bone, column in _driving(rig, action, only):
         baked = len(curve.keyframe_points) == len(frames) and not curve.modifiers
         baked = baked and np.array_equal((found := keys(curve))[:, 0], wanted)
         transforms[:, bone, column] = found[:, 1] if baked else [curve.evaluate(frame) for frame in frames]

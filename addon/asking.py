@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..backend.kinescore.wire import Message
-from . import actions, armature, character, directing, takes
+from . import actions, armature, character, directing, phase, takes
 from .errors import UserError
 
 
@@ -38,15 +38,23 @@ def ask(context: Any, rig: Any, op: str) -> Asked:
         return Asked(
             request | {"standing": actions.live(rig)},
             round(action.curve_frame_range[0]),
-            "" if takes.is_untouched(action) else edited,
+            "" if takes.is_untouched(action) or phase.state(action) else edited,
         )
     if op == "generate":
         asked = Asked(request | {"reshape": may_reshape(rig)}, context.scene.frame_start)
         score["phase"] = json.loads(rig.kinescore.phase.loaded or "{}")
     else:
         asked = _changing(rig, op, request)
-    asked.request |= directing.request(context, rig, score, asked.first_frame)
+    asked.request |= directing.request(context, rig, score, asked.first_frame, curved := op in ("generate", "redo"))
+    if rig.kinescore.direction.curve and not curved:
+        asked.note = "A curve is for a whole take, so the new frames do not follow it; waypoints would lead them."
     return asked
+
+
+def _all_of(action: Any) -> tuple[float, float]:
+    """Its keys, even where a manual frame range leaves some out."""
+    ends = [*action.frame_range, *action.curve_frame_range]
+    return min(ends), max(ends)
 
 
 def _changing(rig: Any, op: str, request: Message) -> Asked:
@@ -54,7 +62,7 @@ def _changing(rig: Any, op: str, request: Message) -> Asked:
     direction, score, action = rig.kinescore.direction, request["score"], actions.current(rig)
     if action is None:
         raise UserError(f"{rig.name} has no Action to {op}: generate a take first")
-    frames, fps = actions.frames_of(action), score["fps"]
+    frames, fps = actions.checked_range(action, *_all_of(action)), score["fps"]
     request["clip 0"] = actions.sample(rig, action, frames)
     before, after = (round(seconds * fps) * (op == "extend") for seconds in (direction.before, direction.after))
     if min(before, after) < 0 or (op == "extend" and not before + after):
@@ -73,11 +81,17 @@ def _changing(rig: Any, op: str, request: Message) -> Asked:
             )
         span = {"start": (first - frames[0]) / fps, "end": (last + 1 - frames[0]) / fps}
         score["redo"] = span | {"parts": sorted(direction.redo_parts)}
+        if (planned := (takes.record(action) or {}).get("score")) and planned["text"].split() == score["text"].split():
+            fits = abs(planned["duration"] - score["duration"]) < 1 / fps  # then its steps keep their times
+            score["duration"] = planned["duration"] if fits else score["duration"]
+            score["tracks"] = (rig.kinescore.tracks(planned=True) if fits else {}) | score["tracks"]
         score["seed"] += zlib.crc32(request["clip 0"].tobytes())  # so that each press gives another performance
     if op == "bridge":
         if direction.second is None:
             raise UserError("choose the Action to lead into")
-        request["clip 1"] = actions.sample(rig, direction.second, actions.frames_of(direction.second))
+        request["clip 1"] = actions.sample(
+            rig, direction.second, actions.checked_range(direction.second, *direction.second.frame_range)
+        )
         second = {"source": direction.second.name, "start": len(frames) / fps + direction.gap, "align": direction.align}
         score |= {"clips": [*score["clips"], second], "duration": None}
     return Asked(request, frames[0] - before, source=action.session_uid, later=before / fps)

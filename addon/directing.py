@@ -11,10 +11,11 @@ from ..backend.kinescore.wire import Message
 from . import actions, armature, takes
 from .errors import UserError
 
+_PLACING = ("location", "rotation", "scale", "delta")
 CURVE_STEP = 0.5  # seconds between the waypoints that are taken from a curve
 
 
-def request(context: Any, rig: Any, score: dict[str, Any], first_frame: int) -> Message:
+def request(context: Any, rig: Any, score: dict[str, Any], first_frame: int, curved: bool) -> Message:
     """Add the direction to a score whose take starts on a frame. Returns what travels beside the score."""
     direction, fps = rig.kinescore.direction, score["fps"]
     standing = _standing(context.scene, rig, score, first_frame)
@@ -44,7 +45,7 @@ def request(context: Any, rig: Any, score: dict[str, Any], first_frame: int) -> 
     ]
     return {
         "standing": standing,
-        "waypoints": _along(context, rig, score) if direction.curve else waypoints,
+        "waypoints": _along(context, rig, score) if direction.curve and curved else waypoints,
         "pins": pins,
         "pose_times": [seconds(pose.frame, "a key pose") for pose in direction.poses],
         "poses": np.array([actions.by_index(rig, json.loads(pose.bones)) for pose in direction.poses]),
@@ -61,7 +62,7 @@ def _standing(scene: Any, rig: Any, score: dict[str, Any], first_frame: int) -> 
         carrying = [rig.data.bones.find(bone.name) for bone in ([pelvis, *pelvis.parent_recursive] if pelvis else ())]
         first, now = actions.sample(rig, action, [first_frame, scene.frame_current_final])
         moved = moved and not np.allclose(standing[carrying], now[carrying], atol=1e-4)
-        standing[carrying] = (standing if moved else first)[carrying]
+        standing = standing if moved else first
     if not moved and (stored or action is None):
         score["start"] = (stored["score"].get("start") if stored else None) or {"facing": 0}
     return standing
@@ -82,7 +83,9 @@ def _places(context: Any, rig: Any, target: Any, frames: list[float]) -> list[tu
     def now() -> Vector:
         return rig.matrix_world.inverted_safe() @ target.matrix_world.translation
 
-    if not _may_move(target) and not _may_move(rig.parent):
+    own = actions.curves(actions.current(rig)) if actions.current(rig) else ()
+    carried = rig.constraints or _may_move(rig.parent) or any(c.data_path.startswith(_PLACING) for c in own)
+    if not _may_move(target) and not carried:
         return [(frames[0], now())]
     frame, pose, found = scene.frame_current, actions.live(rig), []
     try:

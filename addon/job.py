@@ -55,12 +55,12 @@ class Job:
         previous = actions.current(rig)
         if previous is not None and takes.record(previous) is None:
             notes.append(f"Your Action {previous.name} is kept in the file.")
-        action, sliders = takes.bake(rig, reply, asked.first_frame, source), rig.kinescore.phase
-        sliders.token = ""
-        if source is not None and phase.state(source):  # its phase edits are now part of the motion
-            phase.strip(rig, action)
+        takes.bake(rig, reply, asked.first_frame, source, phase.strip)
+        sliders = rig.kinescore.phase
+        sliders.following = False
+        if source is not None:  # its phase edits are now part of the motion
             sliders.set()
-        elif source is None and not sliders.at_rest:
+        elif not sliders.at_rest:
             try:
                 notes += [f"{sentence(note)}." for note in phase.update(rig, self._score["fps"])]
             except UserError as error:

@@ -1,7 +1,6 @@
 """An Action whose phase can be edited: its phase curves, and the unedited motion that every edit starts from."""
 
 import json
-import uuid
 import zlib
 from typing import Any
 
@@ -13,8 +12,8 @@ from . import actions, armature, backend, takes
 from .errors import UserError
 
 FORMAT = 1
-STATE_KEY, BASE_KEY, REFERENCE_KEY, APPLIED_KEY = KEYS = [
-    f"kinescore_phase{k}" for k in ("", "_base", "_reference", "_applied")
+STATE_KEY, BASE_KEY, BAKED_KEY, REFERENCE_KEY, APPLIED_KEY = KEYS = [
+    f"kinescore_phase{k}" for k in ("", "_base", "_baked", "_reference", "_applied")
 ]
 PARTS = ("left_arm", "right_arm", "left_leg", "right_leg", "trunk")
 UNITS = {"amplitude": "°", "frequency": "Hz", "shift": "s"}
@@ -43,14 +42,20 @@ def curves(rig: Any, action: Any) -> dict[tuple[str, str], Any]:
     return {key: curve for key, path in PATHS.items() if (curve := found.find(path))}
 
 
-def strip(rig: Any, action: Any) -> None:
+def strip(bag: Any, action: Any) -> None:
     """Leave the motion as it is, with no phase to edit."""
-    for curve in curves(rig, action).values():
-        actions.bag(action, actions.slot_for(rig, action)).fcurves.remove(curve)
+    for curve in list(bag.fcurves) if state(action) else ():
+        curve.hide = False
+        if curve.data_path in PATHS.values():
+            bag.fcurves.remove(curve)
     for key in KEYS:
         action.pop(key, None)
-    for curve in actions.curves(action):
-        curve.hide = False
+
+
+def note(action: Any, **changes: Any) -> dict[str, Any]:
+    """Change the Action's state, and return it."""
+    action[STATE_KEY] = json.dumps(stored := (state(action) or {}) | changes)
+    return stored
 
 
 def _fitted(rig: Any, action: Any, fps: float, **more: Any) -> Keys:
@@ -61,28 +66,29 @@ def _fitted(rig: Any, action: Any, fps: float, **more: Any) -> Keys:
 
 
 def _base(rig: Any, action: Any) -> actions.Transforms:
-    stored = state(action)
-    if stored is not None and stored["fingerprint"] != _fingerprint(rig, action):
-        _rebase(rig, action, stored, _stored(action, APPLIED_KEY))
-    return np.array(action[BASE_KEY], np.float32).reshape(-1, len(rig.data.bones), 10)
+    return _transforms(rig, action, BASE_KEY)
+
+
+def _transforms(rig: Any, action: Any, key: str) -> actions.Transforms:
+    return np.array(action[key], np.float32).reshape(-1, len(rig.data.bones), 10)
 
 
 def drive(rig: Any, action: Any, driver: Any, fps: float) -> None:
     """Give each part that has a rhythm in both Actions the driver's amplitude and frequency."""
+    _current(rig, action)
     if not (fitted := _fitted(rig, action, fps, driver=actions.sample(rig, driver, _frames(driver)))):
         raise UserError(f"no body part has a rhythm in both {action.name} and {driver.name}")
     rig.kinescore.phase.set()
+    note(action, sliders=rig.kinescore.phase.numbers())
     set_curves(rig, action, fitted, fps)
 
 
 def reset(rig: Any, action: Any) -> None:
     """Back to the unedited motion, with its own curves."""
-    stored = state(action)
-    assert stored is not None
-    set_curves(rig, action, _fitted(rig, action, stored["fps"]), stored["fps"])
-    stored = state(action) or stored
-    _keep(action, REFERENCE_KEY, wanted(rig, action, stored, fresh=True))
-    action[STATE_KEY] = json.dumps(stored | {"full": False})
+    fps = _current(rig, action)["fps"]
+    set_curves(rig, action, _fitted(rig, action, fps), fps)
+    stored = note(action, sliders=rig.kinescore.phase.numbers(), full=False)
+    _keep(action, REFERENCE_KEY, _wanted(rig, action, stored, None))
 
 
 def begin(rig: Any, fps: float) -> Any:
@@ -98,9 +104,9 @@ def begin(rig: Any, fps: float) -> Any:
     slot = action.slots[actions.slot_for(rig, source).identifier]
     rig.animation_data.action, rig.animation_data.action_slot = action, slot
     set_curves(rig, action, fitted, fps)
-    stored = {"format": FORMAT, "token": uuid.uuid4().hex, "fps": fps}
-    _rebase(rig, action, stored, None)
-    rig.kinescore.phase.token = stored["token"]
+    stored = note(action, format=FORMAT, fps=fps, sliders=rig.kinescore.phase.numbers(), **_layout(rig, action))
+    _start_from(rig, action, _wanted(rig, action, stored, None))
+    rig.kinescore.phase.following = True
     return action
 
 
@@ -144,89 +150,79 @@ def _keep(action: Any, key: str, values: NDArray[Any]) -> None:
     action[key] = values.ravel()
 
 
-def wanted(rig: Any, action: Any, stored: dict[str, Any], fresh: bool = False) -> Curves:
-    """[len(NAMES), samples]: the curves under the sliders. One that is muted, emptied or deleted is at rest."""
+def _wanted(rig: Any, action: Any, stored: dict[str, Any], reference: Curves | None) -> Curves:
+    """[len(NAMES), samples]. Against a reference, the sliders count, and a muted, empty or deleted curve is at rest."""
     moments, found = _moments(stored).tolist(), curves(rig, action)
-    values = np.ones((len(NAMES), len(moments))) if fresh else _stored(action, REFERENCE_KEY)
+    values = np.ones((len(NAMES), len(moments))) if reference is None else reference.copy()
     for row, key in zip(values, NAMES, strict=True):
-        if (
-            (curve := found.get(key))
-            and not curve.mute
-            and not (curve.group and curve.group.mute)
-            and not curve.is_empty
-        ):
+        if (curve := found.get(key)) and actions.plays(curve):
             row[:] = list(map(curve.evaluate, moments))
-    return values
+    sliders = np.array(stored["sliders"])[:, None]
+    return values if reference is None else np.where(SHIFTS, values + sliders, values * sliders)
 
 
-def with_sliders(rig: Any, values: Curves) -> Curves:
-    sliders = np.array(rig.kinescore.phase.numbers())[:, None]
-    return np.where(SHIFTS, values + sliders, values * sliders)
+def _layout(rig: Any, action: Any) -> dict[str, Any]:
+    frames, bones = _frames(action), [(bone.name, bone.rotation_mode) for bone in actions.bones_of(rig)]
+    return {"frames": [frames[0], frames[-1]], "bones": zlib.crc32(str(bones).encode())}
 
 
-def _fingerprint(rig: Any, action: Any) -> list[Any]:
-    bones = actions.bones_of(rig)
-    return [takes.checksum(action, "pose."), zlib.crc32(str([(b.name, b.rotation_mode) for b in bones]).encode())]
-
-
-def _rebase(rig: Any, action: Any, stored: dict[str, Any], applied: Curves | None) -> None:
-    """Take the bones' curves as they now are for the unedited motion, so that no edit by hand is ever lost."""
-    frames = _frames(action)
-    if stored.get("frames") != [frames[0], frames[-1]]:
-        stored["frames"] = [frames[0], frames[-1]]
-        values = wanted(rig, action, stored, fresh=True)
-        applied = values if applied is None else with_sliders(rig, values)
-    assert applied is not None
-    for key, array in (
-        (BASE_KEY, actions.sample(rig, action, frames)),
-        (REFERENCE_KEY, applied),
-        (APPLIED_KEY, applied),
-    ):
+def _start_from(rig: Any, action: Any, values: Curves) -> None:
+    """The bones' curves as they are now become the unedited motion, which these values stand for."""
+    base = actions.sample(rig, action, _frames(action))
+    for key, array in ((BASE_KEY, base), (BAKED_KEY, base), (REFERENCE_KEY, values), (APPLIED_KEY, values)):
         _keep(action, key, array)
-    stored |= {"written": [], "fingerprint": _fingerprint(rig, action), "full": True}
-    action[STATE_KEY] = json.dumps({"sliders": []} | stored)
+    note(action, full=True)
+
+
+def _current(rig: Any, action: Any) -> dict[str, Any]:
+    """The Action's state. If its length or the rig's bones have changed, the edits so far become part of the motion."""
+    old, layout = state(action) or {}, _layout(rig, action)
+    if old | layout == old:
+        return old
+    stored = note(action, **layout)
+    before, after = _moments(old), _moments(stored)
+    before += (after[0] - before[0]) * (np.ptp(before) == np.ptp(after))  # all keys were moved along
+    applied = np.array([np.interp(after, before, row) for row in _stored(action, APPLIED_KEY)])
+    values = _wanted(
+        rig, action, stored, np.array([np.interp(after, before, row) for row in _stored(action, REFERENCE_KEY)])
+    )
+    _start_from(rig, action, np.where(np.isclose(values, applied, 0.01, 1e-3), values, applied))
+    return stored
 
 
 def request(rig: Any, action: Any, full: bool) -> tuple[Message, Curves] | None:
     """What to ask of the backend and the curves that it stands for, or None if the Action is up to date."""
     stored = state(action)
     assert stored is not None
-    if (
-        np.array_equal(with_sliders(rig, wanted(rig, action, stored)), _stored(action, APPLIED_KEY))
-        and stored["full"] >= full
-    ):
+    values = _wanted(rig, action, stored, _stored(action, REFERENCE_KEY))
+    if np.array_equal(values, _stored(action, APPLIED_KEY)) and stored["full"] >= full:
         return None
-    base = _base(rig, action)
-    stored = state(action) or stored
-    values, reference = with_sliders(rig, wanted(rig, action, stored)), _stored(action, REFERENCE_KEY)
+    if stored != (stored := _current(rig, action)):
+        return request(rig, action, full)
+    reference = _stored(action, REFERENCE_KEY)
     changes = np.where(SHIFTS, values - reference, values / np.where(reference, reference, 1))
     seconds = (_moments(stored) - stored["frames"][0]) / stored["fps"]
     knobs: Keys = {part: {} for part in PARTS}
     for (part, knob), change, differs in zip(NAMES, changes, (values != reference).any(1), strict=True):
         if differs:
             knobs[part][knob] = np.column_stack([seconds, change]).tolist()
-    asked = {"op": "phase", **armature.describe(rig), "fps": stored["fps"], "score": _score(action), "base": base}
-    return asked | {"phase": knobs, "answered": full}, values
+    asked = {"op": "phase", **armature.describe(rig), "fps": stored["fps"], "score": _score(action)}
+    return asked | {"base": _base(rig, action), "phase": knobs, "answered": full}, values
 
 
 def apply(rig: Any, action: Any, asked: Message, values: Curves, reply: Message) -> None:
-    """Key the reply, unless the bones' curves have changed since it was asked for."""
+    """Key what differs from the last reply. What the artist has changed by hand since then stays on top of it."""
     stored = state(action)
-    if stored is None or stored["fingerprint"] != _fingerprint(rig, action):
+    if stored is None or stored | _layout(rig, action) != stored or asked["base"].shape != _base(rig, action).shape:
         return
-    keyed = np.array(reply["keyed"])
-    written = keyed.copy()
-    written.flat[stored["written"]] = True  # what an earlier edit changed goes back
-    stored["written"] = np.flatnonzero(keyed).tolist()
-    changed = {"bones": asked["bones"], "transforms": reply["transforms"], "keyed": written}
+    new, old = reply["transforms"], _transforms(rig, action, BAKED_KEY)
+    keyed = np.logical_or.reduceat((new != old).any(0), [0, 3, 7], 1)
+    by_hand = actions.sample(rig, action, _frames(action), np.flatnonzero(keyed.any(1)).tolist(), old) - old
+    changed = {"bones": asked["bones"], "transforms": new + by_hand, "keyed": keyed}
     takes.write(rig, actions.bag(action, actions.slot_for(rig, action)), changed, stored["frames"][0])
+    _keep(action, BAKED_KEY, new)
     _keep(action, APPLIED_KEY, values)
-    stored |= {
-        "fingerprint": _fingerprint(rig, action),
-        "full": asked["answered"],
-        "sliders": rig.kinescore.phase.numbers(),
-    }
-    action[STATE_KEY] = json.dumps(stored)
+    note(action, full=asked["answered"])
     action.update_tag()
 
 

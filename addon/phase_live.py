@@ -18,7 +18,6 @@ REST_SECONDS = 0.06
 class _Live:
     rigs: set[int] = field(default_factory=set)
     """The session_uid of each armature that may be out of date."""
-    slid: set[int] = field(default_factory=set)
     flying: tuple[int, int, Any, Any] | None = None
     moved: float = 0.0
     refused: bytes = b""
@@ -29,19 +28,22 @@ _live = _Live()
 
 def follow(rig: Any) -> None:
     """The sliders show the current Action's own settings."""
-    sliders, stored = rig.kinescore.phase, phase.state(actions.current(rig)) or {}
-    if stored.get("token", "") != sliders.token and actions.current(rig) is not None:
-        sliders.token = stored.get("token", "")
-        sliders.set(stored.get("sliders"))
+    sliders, stored = rig.kinescore.phase, phase.state(action := actions.current(rig))
+    if stored and (stored["sliders"] != sliders.numbers() or not sliders.following):
+        sliders.set(stored["sliders"])
+        sliders.following = True
+    elif action and not stored and sliders.following:
+        sliders.set()
+        sliders.following = False
 
 
 def slid(rig: Any) -> None:
-    if actions.current(rig) is None:
-        return
-    if bpy.app.background:  # where timers never run
+    if phase.state(action := actions.current(rig)):
+        phase.note(action, sliders=rig.kinescore.phase.numbers())
+    if action and bpy.app.background:  # where timers never run
         phase.update(rig, armature.frame_rate(bpy.context.scene))
-    else:
-        _live.slid.add(rig.session_uid)
+    elif action:
+        rig.kinescore.phase.following = bool(phase.state(action))
         _wake(rig)
 
 
@@ -57,7 +59,7 @@ def changed(scene: Any, depsgraph: Any) -> None:
     if depsgraph.id_type_updated("ACTION") or depsgraph.id_type_updated("OBJECT"):
         for rig in (each for each in scene.objects if each.type == "ARMATURE" and each.is_editable):
             follow(rig)
-            if rig.kinescore.phase.token and not bpy.app.background:
+            if (rig.kinescore.phase.following or not rig.kinescore.phase.at_rest) and not bpy.app.background:
                 _wake(rig)
 
 
@@ -88,8 +90,7 @@ def _land() -> bool:
 
 def _ask() -> None:
     for rig in (each for each in bpy.data.objects if each.session_uid in _live.rigs):
-        if rig.session_uid in _live.slid:
-            _live.slid.discard(rig.session_uid)
+        if actions.current(rig) and not rig.kinescore.phase.at_rest and status.job is None:
             phase.begin(rig, armature.frame_rate(bpy.context.scene))
         if not (stored := phase.state(action := actions.current(rig))) or rig.mode == "EDIT":
             continue

@@ -62,7 +62,7 @@ class PhaseProperties(bpy.types.PropertyGroup):
     link_legs: _link("leg")
     driver: PointerProperty(type=bpy.types.Action, name="From", description="The Action whose rhythm to take")
     loaded: StringProperty(description="The phase of a loaded score, as JSON", **FIXED)
-    token: StringProperty(description="Names the Action that the sliders are showing", **FIXED)
+    following: BoolProperty(description="The sliders show the settings of an Action", **FIXED)
 
     def numbers(self) -> list[float]:
         return [getattr(getattr(self, part), knob) for part, knob in phase.NAMES]

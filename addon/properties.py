@@ -105,18 +105,21 @@ class ScoreProperties(bpy.types.PropertyGroup):
         **FIXED,
     )
 
-    def to_score(self, fps: float) -> dict[str, Any]:
-        """Properties are single precision, so numbers are rounded back to what was typed."""
+    def tracks(self, planned: bool) -> dict[str, list[dict[str, Any]]]:
         tracks: dict[str, list[dict[str, Any]]] = {}
-        for block in (block for block in self.blocks if not block.mute and not block.planned):
+        for block in (block for block in self.blocks if not block.mute and block.planned == planned):
             times = {"start": round(block.start, 5), "end": round(block.end, 5)}
             tracks.setdefault(block.track, []).append(times | {"text": block.text})
+        return tracks
+
+    def to_score(self, fps: float) -> dict[str, Any]:
+        """Properties are single precision, so numbers are rounded back to what was typed."""
         return {
             "text": self.text,
             "duration": round(self.duration, 5) if self.use_duration else None,
             "fps": fps,
             "seed": self.seed,
-            "tracks": tracks,
+            "tracks": self.tracks(planned=False),
             "attributes": {name: round(getattr(self, name), 5) for name in ATTRIBUTES if getattr(self, f"use_{name}")},
         }
 
@@ -150,6 +153,8 @@ class ScoreProperties(bpy.types.PropertyGroup):
         if not self.use_duration:
             self.duration = performed["duration"]
             self.use_duration = False
+        elif later:
+            self.duration += later
 
     def _add_blocks(self, tracks: dict[str, list[dict[str, Any]]], planned: bool) -> None:
         before = len(self.blocks)

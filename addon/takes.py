@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from collections.abc import Callable
 from itertools import compress
 from typing import Any
 
@@ -18,7 +19,9 @@ KEPT_KEY = "kinescore_kept"  # on a rig: the last Action of the artist's that a 
 _LINEAR = 1  # in Keyframe.interpolation
 
 
-def bake(rig: Any, reply: Message, first_frame: int, source: Any = None) -> Any:
+def bake(
+    rig: Any, reply: Message, first_frame: int, source: Any = None, tidy: Callable[[Any, Any], None] = lambda *_: None
+) -> Any:
     """Key a reply into a new Action, or a copy of one, and put it on the rig. The Action that was there stays."""
     score = reply["take"]["score"]
     name = score["text"] or ", ".join(block["text"] for blocks in score["tracks"].values() for block in blocks)
@@ -27,7 +30,9 @@ def bake(rig: Any, reply: Message, first_frame: int, source: Any = None) -> Any:
         slot = action.slots.new("OBJECT", rig.name)
     else:
         action = source.copy()
-        action.use_frame_range, slot = False, action.slots[actions.slot_for(rig, source).identifier]
+        action.use_frame_range &= "redo" in score
+        slot = action.slots[actions.slot_for(rig, source).identifier]
+    tidy(actions.bag(action, slot), action)
     write(rig, actions.bag(action, slot), reply, first_frame)
     action[RECORD_KEY] = json.dumps({"format": FORMAT, **reply["take"], "checksum": checksum(action)})
     action.pop(MOTION_KEY, None)  # Blender 4.5 crashes if an array is set over one of another length
@@ -80,18 +85,17 @@ def empty_curve(bag: Any, path: str, index: int, group: str) -> Any:
     if curve := bag.fcurves.find(path, index=index):
         curve.keyframe_points.clear()
         curve.mute = False
-        while curve.modifiers:
-            curve.modifiers.remove(curve.modifiers[0])
+        for modifier in [each for each in curve.modifiers if each.type != "CYCLES"]:  # the others are in the new keys
+            curve.modifiers.remove(modifier)
     else:
         curve = bag.fcurves.new(path, index=index)
         curve.group = bag.groups.get(group) or bag.groups.new(group)
     return curve
 
 
-def checksum(action: Any, prefix: str = "") -> int:
-    """Of the curves whose paths begin so."""
+def checksum(action: Any) -> int:
     total = 0
-    for curve in (curve for curve in actions.curves(action) if curve.data_path.startswith(prefix)):
+    for curve in actions.curves(action):
         kinds = np.empty(len(curve.keyframe_points), np.int32)
         curve.keyframe_points.foreach_get("interpolation", kinds)
         settings = f"{curve.data_path} {curve.mute} {curve.extrapolation} {len(curve.modifiers)}".encode()

@@ -51,7 +51,7 @@ def test_a_path_is_walked_not_dragged(model, fps):
 
 def test_a_backward_walk_faces_away_from_its_path(model):
     motion = model.generate("walk backward", path=[[0, 0, 0], [4, 2.5, 0]]).motion
-    assert len(motion) == 120
+    assert len(motion) == 121
     assert np.degrees(np.median(features.heading(motion))) == pytest.approx(-90, abs=25)
 
 
@@ -59,6 +59,17 @@ def test_equal_waypoints_are_a_stop(model):
     motion = model.generate(WALK, path=[[2, 0, 2], [4, 0, 2], [6, -2, 2]]).motion
     assert np.ptp(motion.root[66:114, ::2], axis=0).max() < 0.15
     assert np.degrees(features.heading(motion)[-10]) == pytest.approx(-90, abs=25)
+
+
+@pytest.mark.parametrize("text", ["talk on the phone", "wave"])
+def test_a_path_is_walked_even_if_the_words_stand_still(model, text):
+    assert np.median(skate(model.generate(text, path=[[4, 0, 4]]).motion)) < 0.02
+
+
+def test_in_place_takes_the_travel_out_of_a_key_pose(model, walk):
+    assert (
+        np.abs(model.generate(WALK, duration=4, in_place=True, poses=[walk.pose(2.5)]).motion.root[:, ::2]).max() < 0.3
+    )
 
 
 def test_too_fast_a_path_is_refused_with_its_speed(model):

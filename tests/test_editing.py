@@ -99,3 +99,20 @@ def test_nothing_to_do_is_refused(model, walk):
         model.extend(walk, "walk")
     with pytest.raises(KinescoreError, match="the clip does not loop"):
         model.redo(model.generate("sit down on a chair", duration=4), 1, 2, loop=True)
+
+
+def test_a_redo_of_it_all_starts_as_the_take_did(model):
+    redone = model.redo(model.generate("walk forward", duration=3, start={"position": [1, 2, 0], "facing": 90})).motion
+    np.testing.assert_allclose(redone.root[0], (1, 2.95, 0), atol=0.08)
+    assert redone.root[-1, 0] > 3
+
+
+def test_new_words_replace_the_steps_in_a_redo(model):
+    take = model.restyle(model.generate("walk forward, then turn left", duration=8), {"age": 9})
+    assert model.redo(take, 1.5, 6, text="crouch down").motion.root[:, 1].min() < 0.8 * take.motion.root[:, 1].min()
+
+
+def test_a_bridge_keeps_to_its_spot_and_its_floor(model):
+    first = model.generate("walk forward", duration=2, in_place=True, start={"position": [0, 2, 0]})
+    joined = model.bridge(first, model.generate("jog", duration=2.1, in_place=True, fps=60), "walk forward").motion
+    assert np.abs(joined.root - (0, 2.95, 0)).max() < 0.3

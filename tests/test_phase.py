@@ -177,3 +177,16 @@ def test_the_command_prints_plots_and_edits(stroll, tmp_path, capsys):
     assert size(bvh.read(tmp_path / "b.bvh"), "left_shoulder") < 0.6 * size(stroll.motion, "left_shoulder")
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
     assert cli.main(["phase", str(source), *edit[:2], "-o", str(source)]) == 1
+
+
+@pytest.mark.parametrize("knobs", [{"shift": 0.3}, {"shift": -0.2}, {"frequency": 1.2}])
+def test_no_edit_pops_at_either_end(model, stroll, knobs):
+    edited = model.rephase(stroll, dict.fromkeys(PARTS, knobs)).motion
+    bends, own = (np.linalg.norm(np.diff(m.positions, 2, axis=0), axis=-1).max() for m in (edited, stroll.motion))
+    assert bends < 2.5 * own
+
+
+def test_smaller_squats_are_shallower(model):
+    take = model.generate("do squats", duration=6, seed=1)
+    smaller = model.rephase(take, {leg: {"amplitude": 0.5} for leg in LEGS})
+    assert np.ptp(smaller.motion.root[:, 1]) < 0.75 * np.ptp(take.motion.root[:, 1])

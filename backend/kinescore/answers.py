@@ -13,7 +13,7 @@ from kinescore.body.person import Person
 from kinescore.errors import KinescoreError
 from kinescore.keying import keys
 from kinescore.motion import channels, features, fingers
-from kinescore.motion.floor import body_clearance, foot_clearance
+from kinescore.motion.floor import level
 from kinescore.motion.kinematics import Motion
 from kinescore.motion.rig import Rig
 from kinescore.motion.rotations import continuous_quaternions
@@ -27,8 +27,6 @@ from kinescore.wire import Message
 if TYPE_CHECKING:
     from kinescore.api import Kinescore
 
-RAISED = 0.12  # metres, on the standard body; a pose that is further than this off the floor has a floor of its own
-
 
 def rig_of(request: Message) -> Rig:
     modes = request.get("modes") or ["QUATERNION"] * len(request["bones"])
@@ -39,7 +37,9 @@ def answer(model: "Kinescore", request: Message, progress: Callable[[float], Non
     """A take as bone transforms of the request's armature, with all that the add-on keeps of it."""
     rig, restyled = rig_of(request), request["op"] == "restyle"
     standing, fps = request.get("standing", channels.at_rest(rig.modes)), request["score"].get("fps", Score.fps)
-    poses = dict(zip(request.get("pose_times", ()), request.get("poses", ()), strict=True))
+    poses = dict(zip(times := request.get("pose_times", ()), request.get("poses", ()), strict=True))
+    if len(poses) < len(times):
+        raise KinescoreError("two key poses are on the same frame")
     clips = {clip["source"]: request[f"clip {n}"] for n, clip in enumerate(request["score"].get("clips", ()))}
     sources = {name: rig.read(transforms, fps) for name, transforms in clips.items()}
     asked = (
@@ -82,10 +82,8 @@ def _placed(request: Message, rig: Rig, poses: dict[float, Array], standing: Mot
     """The request's score, with what came in the armature's own terms: its start, waypoints, pins and key poses."""
     score = dict(request["score"])
     if "standing" in request and not score.get("start"):
-        floor = float(np.median(np.minimum(foot_clearance(standing).min(1), body_clearance(standing))))
         (x, _, z), facing = standing.root[0].round(5).tolist(), np.degrees(features.heading(standing[:1])[0])
-        floor *= abs(floor) > RAISED * rig.skeleton.size
-        score["start"] = {"position": [x, round(floor, 4), z], "facing": round(float(facing), 3)}
+        score["start"] = {"position": [x, level(standing), z], "facing": round(float(facing), 3)}
 
     def timed(rows: list[list[float]]) -> Array:
         table = np.reshape(rows, (-1, 4))

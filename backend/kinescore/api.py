@@ -18,6 +18,7 @@ from kinescore.direction import Direction, Hand
 from kinescore.errors import Cancelled, KinescoreError
 from kinescore.motion import bvh
 from kinescore.motion.features import FPS
+from kinescore.motion.floor import level
 from kinescore.motion.footlock import plant
 from kinescore.motion.kinematics import Motion
 from kinescore.motion.skeleton import Skeleton
@@ -26,7 +27,7 @@ from kinescore.nets.runtime import Networks
 from kinescore.phase.editing import Editor
 from kinescore.phase.rhythm import Rhythm, driven_by
 from kinescore.pipeline import editing, prompts
-from kinescore.pipeline.marks import Marks
+from kinescore.pipeline.marks import Marks, frames_of
 from kinescore.pipeline.performing import perform
 from kinescore.pipeline.planning import Planner
 from kinescore.pipeline.repertoire import Repertoire
@@ -72,10 +73,13 @@ class Kinescore:
         found = {clip.source: named.get(clip.source) or bvh.read(Path(clip.source), own_body=True) for clip in clips}
         motions = {name: each.motion if isinstance(each, Take) else each for name, each in found.items()}
         score = replace(score, fps=score.fps or min(round(motions[clips[0].source].fps, 3), RATES[1]))
-        ends = [round(c.start * score.fps) / score.fps + len(motions[c.source]) / motions[c.source].fps for c in clips]
-        score = Score.parse(score.to_dict(), {"duration": score.duration or max(*ends, score.last_end)})
-        gaps = zip([0, *ends], [*(clip.start for clip in clips), score.duration], strict=True)
-        return self._planner.plan(score, None if score.direction.redo else max(gaps, key=np.diff)), motions
+        ends = [(round(c.start * score.fps) + frames_of(motions[c.source], score.fps)) / score.fps for c in clips]
+        plan = score.to_dict() | {"duration": score.duration or max(*ends, score.last_end)}
+        score = Score.parse({"start": {"position": [0, level(motions[clips[0].source]), 0]}} | plan)
+        span = max(zip([0, *ends], [*(clip.start for clip in clips), score.duration], strict=True), key=np.diff)
+        if (redo := score.direction.redo) and redo.start < min(redo.end, score.duration):
+            span = redo.start, min(redo.end, score.duration)
+        return self._planner.plan(score, span), motions  # the sentence is about the frames that are made
 
     def generate(
         self,
@@ -124,7 +128,7 @@ class Kinescore:
         """The take with other phase knobs in place of its own, or with the rhythm of another take."""
         editor = self.editor(take.unedited, take.marks.direction)
         if isinstance(phase, Take):
-            phase = driven_by(editor.reading.parts, self.phase(phase))
+            phase = driven_by(editor.reading.parts, self.phase(phase), editor.direction.loop)
         turned = knobs.parse(phase)
         for note in editor.notes(turned):
             _LOG.warning(note)
@@ -136,7 +140,9 @@ class Kinescore:
         self, take: Take, start: float = 0, end: float | None = None, parts: Iterable[str] = (), **changes: Any
     ) -> Take:
         """The take with a span of seconds, or only some parts in it, made anew. All else is exactly as it was."""
-        return self.generate(editing.redo(take, start, end, list(parts)), sources={editing.FIRST: take}, **changes)
+        return self.generate(
+            editing.redo(take, start, end, list(parts), "text" in changes), sources={editing.FIRST: take}, **changes
+        )
 
     def extend(self, take: Take, text: str = "", *, before: float = 0, after: float = 0, **changes: Any) -> Take:
         """The take with more seconds at either end."""

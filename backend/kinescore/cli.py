@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from kinescore import checks, knobs
 from kinescore.body.attributes import GENDER_NAMES, RANGES, Attributes
+from kinescore.direction import Direction
 from kinescore.errors import KinescoreError
 from kinescore.files import write_bytes
 from kinescore.nets.recipe import METHODS
@@ -80,7 +81,10 @@ def _parser() -> argparse.ArgumentParser:
     edits = phase.add_mutually_exclusive_group()
     edits.add_argument("--set", action="append", metavar="PART.KNOB=VALUE", help="as in left_arm.amplitude=1.5")
     edits.add_argument("--like", type=Path, metavar="OTHER.bvh", help="take on another file's rhythm")
-    phase.add_argument("-o", "--output", type=Path, metavar="FILE.bvh", help="for the edited motion")
+    phase.add_argument("--loop", action="store_true", help="the file is a loop, and must stay one")
+    phase.add_argument(
+        "-o", "--output", type=Path, metavar="FILE.bvh", help="for the edited motion, on SMPL's 24 joints"
+    )
     phase.add_argument("--force", action="store_true", help="replace files that Kinescore did not write, too")
 
     serve = commands.add_parser("serve", help="answer the Blender add-on over stdin and stdout")
@@ -266,16 +270,16 @@ def _phase(options: argparse.Namespace) -> None:
     if options.output and options.output.resolve() in map(Path.resolve, sources):
         raise KinescoreError(f"{options.output} would replace the input")
     motions, model = [bvh.read(path, own_body=True) for path in sources], _load(options)
-    editor, *others = map(model.editor, motions)
+    editor, *others = (model.editor(motion, Direction(loop=options.loop)) for motion in motions)
     before, after = editor.reading.parts, None
     print(report.table(before))
     if options.output:
-        turned = knobs.parse(rhythm.driven_by(before, others[0].reading.parts)) if others else turned
+        turned = knobs.parse(rhythm.driven_by(before, others[0].reading.parts, options.loop)) if others else turned
         for note in editor.notes(turned):
             print(note, file=sys.stderr)
         write_bytes(options.output, bvh.encode(edited := editor.edit(turned)))
         after = model.editor(edited).reading.parts
-        print(f"\n{options.output}\n{report.table(after)}")
+        print(f"\n{options.output}, on SMPL's 24 joints, with no fingers or root bone\n{report.table(after)}")
     if options.plot:
         write_bytes(options.plot, report.plot(before, after))
 
@@ -313,12 +317,13 @@ def _train(options: argparse.Namespace) -> None:
     from kinescore.training.loop import Run
     from kinescore.training.train import Plan, train
 
+    source = options.source or (options.out if any(options.out.glob("*.safetensors")) else SHIPPED_MODEL)
     plan = Plan(
         options.codec_steps,
         options.generator_steps,
         distil,
         phase,
-        options.source or SHIPPED_MODEL,
+        source,
         options.method,
         options.warm,
     )

@@ -15,7 +15,7 @@ HAND_POSES = ("relaxed", "open", "fist", "point", "grip")
 PARTS = ("spine", "head", "left_arm", "right_arm", "left_leg", "right_leg")
 LONGEST = 600  # seconds
 FURTHEST = 10_000  # metres from the origin
-MOST = 5000  # waypoints, poses or clips
+MOST = 36_000  # waypoints, poses or clips
 Numbers = tuple[float, ...]
 
 
@@ -112,12 +112,13 @@ class Direction:
                 if later.start < earlier.end - 1e-6:
                     raise KinescoreError(f"the {name} overlap, from {later.start:g} to {earlier.end:g} s")
 
-    def ends(self, frame: float) -> dict[str, float]:
-        """The duration that each key needs, given a frame's seconds."""
+    def ends(self, frame: float, strict: bool = False) -> dict[str, float]:
+        """The duration that each key needs, given a frame's seconds. A path or a pin need not end on a frame."""
+        last = 0 if strict or self.loop else frame
         return {
-            "the path": max((point[0] for point in self.path), default=0),
+            "the path": max((point[0] + last for point in self.path), default=0),
             "a key pose": max((pose.time + frame for pose in self.poses), default=0),
-            "a pin": max((pin.end for pin in self.pins), default=0),
+            "a pin": max((pin.end + last for pin in self.pins), default=0),
             "a hand pose": max((blocks[-1].end for blocks in self.hands.values()), default=0),
         }
 

@@ -5,9 +5,10 @@ from scipy.interpolate import PchipInterpolator
 
 from kinescore.errors import KinescoreError
 from kinescore.motion import channels, easing, fingers
-from kinescore.motion.channels import CHANNELS, ROTATION
+from kinescore.motion.channels import CHANNELS, LOCATION, ROTATION
+from kinescore.motion.kinematics import Motion
 from kinescore.motion.rig import Rig
-from kinescore.motion.skeleton import Array
+from kinescore.motion.skeleton import JOINT, Array
 from kinescore.pipeline.take import Take
 
 EASE = 0.12  # seconds
@@ -40,16 +41,19 @@ def keys(
         given[min(round(time * take.fps), len(motion) - 1)] = pose
     if direction.root_motion:  # the root bone goes its own way under a key pose
         given[:, rig.above] = np.nan
+    hands = [JOINT[f"{side}_wrist"] for side in direction.hands]
+    posed = {bone: fingers.WRISTS[index] for index, bone in rig.fingers.items() if fingers.WRISTS[index] in hands}
     kept, held = np.zeros(given.shape[:2], bool), marks.held[:: marks.finer]
     for clip, (_, start, align) in zip(clips, direction.clips, strict=True):
         frames = slice(first := round(start * take.fps), first + len(clip))
-        kept[frames] = held[frames, :1]
+        kept[frames] = True  # bones that Kinescore does not move, such as a jaw, are never redone
+        kept[frames, rig.above] = held[frames, :1]
         for joint, bone in enumerate(rig.joints):
-            owned = [bone][: bone >= 0] + [b for index, b in rig.fingers.items() if fingers.WRISTS[index] == joint]
+            owned = [bone][: bone >= 0] + [b for b, wrist in posed.items() if wrist == joint]
             kept[frames, owned] = held[frames, joint, None]
         kept[frames, [joints[0], *rig.above]] &= not align
         given[frames][kept[frames]] = clip[kept[frames]]
-    posed = {bone for index, bone in rig.fingers.items() if fingers.NAMES[index].partition("_")[0] in direction.hands}
+        _check_root(rig, clip, take.motion[frames], direction.root_motion)
     for bone, mode in enumerate(rig.modes):
         at = np.flatnonzero(~np.isnan(given[:, bone, 0]))
         own = bone in posed or (direction.root_motion and bone in rig.above)
@@ -61,12 +65,24 @@ def keys(
         transforms[:, bone, ROTATION] = channels.near(
             transforms[:, bone, ROTATION], given[:, bone, ROTATION], rig.modes[bone]
         )
+        if len(clips) > 1 and kept[frames, bone].all():  # the same poses, written so as to follow on
+            given[frames, bone, ROTATION] = channels.near(
+                given[frames, bone, ROTATION], transforms[frames, bone, ROTATION], rig.modes[bone]
+            )
     transforms[kept] = given[kept]
     for index, channel in enumerate(CHANNELS):
         keyed[:, index] |= (np.abs(transforms - standing)[..., channel] > 1e-6).any((0, 2))
         if len(clips) == 1 and len(clips[0]) == len(motion):  # what a redo leaves alone keeps its own curves
             keyed[:, index] &= (transforms != clips[0])[..., channel].any((0, 2))
     return _chosen(transforms, keyed)
+
+
+def _check_root(rig: Rig, clip: Array, motion: Motion, root_motion: bool) -> None:
+    carried = np.ptp(clip[:, rig.above, LOCATION], axis=0).max(initial=0) * rig.metres / rig.skeleton.size
+    if carried > 0.2 and not root_motion:
+        raise KinescoreError("the Action travels on its root bone; set Travel to Root Bone")
+    if root_motion and carried < 0.01 and np.ptp(motion.root[:, ::2], axis=0).max() > 0.5 * rig.skeleton.size:
+        raise KinescoreError("the Action travels on its pelvis; set Travel to Pelvis")
 
 
 def _joined(own: Array, given: Array, frames: Array, across: bool, reach: float) -> Array:

@@ -10,7 +10,7 @@ from kinescore import knobs
 from kinescore.answers import rig_of
 from kinescore.direction import Direction
 from kinescore.motion import channels, travel
-from kinescore.motion.channels import CHANNELS, LOCATION, ROTATION
+from kinescore.motion.channels import LOCATION, ROTATION
 from kinescore.motion.rig import Rig
 from kinescore.motion.rotations import Y
 from kinescore.phase import report
@@ -29,7 +29,7 @@ def _slot(_: bytes) -> list[tuple[Rig, Editor]]:
 
 
 def answer(model: "Kinescore", request: Message) -> Message:
-    """Without `phase`, the motion's own curves. With it, the channels that the knobs change."""
+    """Without `phase`, the motion's own curves. With it, the transforms that the knobs give."""
     base, fps, score = request["base"], request["fps"], request.get("score", {})
     about = repr((fps, score, request["modes"], request["metres"])).encode()
     if not (slot := _slot(hashlib.sha1(base.tobytes() + request["rest"].tobytes() + about).digest())):
@@ -41,7 +41,10 @@ def answer(model: "Kinescore", request: Message) -> Message:
         names = list(knobs.AT_REST)
         if "driver" in request:
             driver = model.editor(rig.read(request["driver"], fps)).reading.parts
-            parts, names = {part: driver[part] for part in rhythmic_in_both(parts, driver)}, names[:2]
+            parts, names = (
+                {part: driver[part] for part in rhythmic_in_both(parts, driver)},
+                names[: 2 - editor.direction.loop],
+            )
         return {"curves": {part: {k: report.keys(own, k, seconds) for k in names} for part, own in parts.items()}}
 
     notes, (least, most) = [], knobs.RANGES["amplitude"]
@@ -63,5 +66,4 @@ def answer(model: "Kinescore", request: Message) -> Message:
                 transforms[:, bone, ROTATION], base[:, bone, ROTATION], rig.modes[bone]
             )
         transforms[~moved[:, joint], bone] = base[~moved[:, joint], bone]
-    keyed = np.stack([(transforms != base)[..., channel].any((0, 2)) for channel in CHANNELS], 1)
-    return {"transforms": transforms, "keyed": keyed.tolist(), "notes": notes + editor.notes(turned)}
+    return {"transforms": transforms, "notes": notes + editor.notes(turned)}

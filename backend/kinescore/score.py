@@ -108,7 +108,7 @@ class Score:
             raise KinescoreError(
                 f"{self.duration:g} s at {self.fps:g} fps is {self.frames} frames; the limit is {MAX_FRAMES}"
             )
-        for name, end in self.direction.ends(0.49 / self.fps).items():
+        for name, end in self.direction.ends(0.49 / self.fps, strict=True).items():
             if self.duration and end > self.duration + 1e-6:
                 raise KinescoreError(f"{name} goes past the last frame of the take's {self.duration:g} s")
         for track, blocks in self.tracks.items():

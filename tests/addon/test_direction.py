@@ -149,6 +149,8 @@ def test_a_redo_leaves_all_other_keys_bit_for_bit(bpy, addon, fingered, parts):
     bpy.ops.kinescore.generate()
     old, direction = fingered.animation_data.action, fingered.kinescore.direction
     fingered.keyframe_insert("hide_render", frame=9)
+    fingered.pose.bones["right_thumb1"].rotation_quaternion = 0.8, 0.6, 0, 0
+    fingered.pose.bones["right_thumb1"].keyframe_insert("rotation_quaternion", frame=50)
     before = values(addon, old, range(1, 97))
     direction.redo_start, direction.redo_end, direction.redo_parts = 30, 70, parts
     bpy.ops.kinescore.redo()
@@ -156,6 +158,7 @@ def test_a_redo_leaves_all_other_keys_bit_for_bit(bpy, addon, fingered, parts):
     assert values(addon, old, range(1, 97)) == before
     assert after.keys() == before.keys()
     changed = {key: np.flatnonzero(np.not_equal(after[key], before[key])) + 1 for key in before}
+    assert not any(len(found) for (path, _), found in changed.items() if "thumb" in path)
     frames = np.concatenate(list(changed.values()))
     assert (frames.min(), frames.max()) == (30, 70)
     assert not parts or all(

@@ -89,6 +89,28 @@ def test_an_edit_by_hand_survives_the_next_phase_edit(bpy, addon, walker):
     right = [walker.data.bones.find(f"right_{kind}") for kind in ("shoulder", "wrist")]
     assert np.array_equal(baked(addon, walker)[:, right], own[:, right])
     assert swing(addon, walker) < 0.6 * plain
+    bpy.ops.kinescore.reset_phase()
+    assert swing(addon, walker) == plain
+    assert tuple(baked(addon, walker)[49, right[1], 3:7]) == pytest.approx((0, 1, 0, 0), abs=0.2)
+
+
+def test_a_copy_of_an_action_leaves_the_original_alone(bpy, addon, walker):
+    walker.kinescore.phase.right_arm.amplitude = 0.5
+    original, before = walker.animation_data.action, baked(addon, walker)
+    walker.animation_data.action = original.copy()
+    walker.kinescore.phase.right_arm.amplitude = 1.5
+    walker.animation_data.action = original
+    bpy.ops.kinescore.update_phase()
+    assert np.array_equal(baked(addon, walker), before)
+    assert walker.kinescore.phase.right_arm.amplitude == 0.5
+
+
+def test_a_longer_action_still_follows_its_sliders(bpy, addon, walker):
+    plain = swing(addon, walker)
+    bpy.ops.kinescore.update_phase()
+    walker.pose.bones["head"].keyframe_insert("rotation_quaternion", frame=150)
+    walker.kinescore.phase.right_arm.amplitude = 0.5
+    assert swing(addon, walker) / plain == pytest.approx(0.5, abs=0.07)
 
 
 def test_edits_survive_saving_and_play_without_the_add_on(bpy, addon, walker, tmp_path):

@@ -10,7 +10,7 @@ from kinescore.motion.rotations import from_rotvec, inverse, norm, rotate, swing
 from kinescore.motion.skeleton import JOINT, PARENTS, Array, pair
 
 EASE = 0.12  # seconds
-STRAIGHTEST = 0.985  # of the arm's length
+FOLDED, STRAIGHTEST = 0.33, 0.985  # of the arm's length
 LEANS = {"spine1": 0.25, "spine2": 0.2, "collar": 0.2}  # radians that each may give, in each of a few rounds
 
 
@@ -41,12 +41,13 @@ def _lean(motion: Motion, side: str, points: Array) -> Motion:
     shoulder, elbow, _, hand = _arm(side)
     for name, most in LEANS.items():
         joint, at = JOINT.get(name) or JOINT[f"{side}_{name}"], motion.positions
-        length = STRAIGHTEST * (norm(at[:, elbow] - at[:, shoulder]) + norm(at[:, hand] - at[:, elbow]))
+        length = norm(at[:, elbow] - at[:, shoulder]) + norm(at[:, hand] - at[:, elbow])
         way = points - at[:, shoulder]
-        if not ((lacking := np.maximum(norm(way) - length, 0)) > 1e-4).any():
+        lacking = norm(way) - np.clip(norm(way), FOLDED * length, STRAIGHTEST * length)
+        if not (np.abs(lacking) > 1e-4).any():
             break
         axis = np.cross(at[:, shoulder] - at[:, joint], unit(way))
-        turns = unit(axis) * np.minimum(lacking / (norm(axis) + 0.02 * motion.skeleton.size), most)[:, None]
+        turns = unit(axis) * np.clip(lacking / (norm(axis) + 0.02 * motion.skeleton.size), -most, most)[:, None]
         motion = _turned(motion, joint, eased(turns, 1.5 * EASE * motion.fps))
     return motion
 

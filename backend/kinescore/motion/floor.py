@@ -9,6 +9,7 @@ from kinescore.motion.skeleton import ANKLES, NAMES, TOES, Array, without_side
 
 # Lengths and speeds are for the standard body, and scale with the legs.
 LONGEST_FLIGHT = 0.9  # seconds
+RAISED = 0.12
 CONTACT_HEIGHT = 0.045
 CONTACT_SPEED = 0.3  # metres a second, plus a share of the pelvis's own speed
 CONTACT_SPEED_SHARE = 0.15
@@ -66,3 +67,10 @@ def ground(motion: Motion) -> Motion:
     lowest = np.minimum(foot_clearance(motion).min(1), body_clearance(motion))
     floor = grey_opening(lowest, size=round(LONGEST_FLIGHT * motion.fps) | 1, mode="reflect")
     return lift_body(motion.moved(-np.outer(smooth(floor, 0.15 * motion.fps), Y)))
+
+
+def level(motion: Motion) -> float:
+    """The height of the floor that a motion is on. One that is near 0, or only under lifted feet, is at 0."""
+    lowest = float(np.percentile(np.minimum(foot_clearance(motion).min(1), body_clearance(motion)), 30))
+    raised, least = np.median(motion.root[:, 1]) - motion.skeleton.offsets[0, 1], RAISED * motion.skeleton.size
+    return round(lowest, 4) if lowest < -least or min(lowest, raised) > least else 0.0

@@ -9,11 +9,11 @@ from kinescore.direction import Direction
 from kinescore.errors import KinescoreError
 from kinescore.knobs import AT_REST, Knobs
 from kinescore.motion import arms, easing, travel
-from kinescore.motion.kinematics import Motion
+from kinescore.motion.kinematics import Motion, smooth
 from kinescore.motion.rotations import Y, from_rotvec, inverse, mean_rotation, to_rotvec
 from kinescore.motion.skeleton import JOINT, NAMES, PARTS, Array, pair
 from kinescore.phase import answering, legs, limits, rhythm
-from kinescore.phase.retiming import Clock, centre
+from kinescore.phase.retiming import Clock, centre, has_rhythm
 from kinescore.phase.rhythm import Reading
 
 if TYPE_CHECKING:
@@ -47,10 +47,15 @@ class Editor:
             for part in knobs
             if parts[part].amplitude.max() < 2 * rhythm.STILL
         ]
-        if legs.stepping(self._reading) and knobs.get("left_leg", {}).get("frequency") != knobs.get(
-            "right_leg", {}
-        ).get("frequency"):
-            notes.append("the legs step in turn, so they share one frequency")
+        for part in (part for part in knobs if "frequency" in knobs[part] and parts[part].amplitude.max() > 2):
+            if np.average(parts[part].steadiness, weights=parts[part].amplitude) < 0.4:
+                acts = (
+                    "acts only where it has one" if has_rhythm(parts[part]) else "speeds up or slows all that it does"
+                )
+                notes.append(f"{part} has little steady rhythm, so its frequency {acts}")
+        left, right = (knobs.get(leg, {}) for leg in legs.BOTH)
+        if legs.stepping(self._reading) and any(left.get(k) != right.get(k) for k in ("frequency", "shift")):
+            notes.append("the legs move as a pair, so they share one frequency, and neither lags the other far")
         return notes
 
     def edit(self, knobs: Knobs, answered: bool = True) -> Motion:
@@ -67,6 +72,12 @@ class Editor:
             }
             for part, own in knobs.items()
         }
+        for own in curves.values() if self._pad else ():  # a curve's two ends may differ
+            own |= {
+                knob: smooth(curve, 0.15 * source.fps)
+                for knob, curve in own.items()
+                if curve[self._pad - 1] != curve[self._pad]
+            }
         clocks = {
             part: Clock.of(parts[part], times, own["frequency"], own["shift"])
             for part, own in curves.items()

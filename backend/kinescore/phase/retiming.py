@@ -7,6 +7,7 @@ from scipy.interpolate import CubicSpline
 from scipy.ndimage import maximum_filter1d
 from scipy.special import softmax
 
+from kinescore.motion.floor import envelope
 from kinescore.motion.kinematics import smooth
 from kinescore.motion.skeleton import Array
 from kinescore.phase.rhythm import STEP, Rhythm, cycle_mean, extended
@@ -34,16 +35,16 @@ class Clock(NamedTuple):
         """Frequency is integrated, so a change in it never makes the part jump."""
         cycles_at, time_at = extended(rhythm.times, rhythm.cycles), extended(rhythm.cycles, rhythm.times)
         cycles, faster = cycles_at(times), (frequency[1:] + frequency[:-1]) / 2 - 1
-        if rhythm.steadiness.max() < 0.5 or np.ptp(cycles) < 1.2:  # a gesture has no cycles: all of it is sped up
-            slow = np.clip(times - shift + np.append(0, (faster * np.diff(times)).cumsum()), 0, times[-1])
+        if not has_rhythm(rhythm):  # a gesture has no cycles: all of it is sped up
+            slow = _within(times - shift + np.append(0, (faster * np.diff(times)).cumsum()), times)
             return cls(times, cycles, slow, np.stack([slow, slow]), 0 * times, 0 * times)
-        slow = np.clip(times - shift, 0, times[-1])
+        slow, fps = _within(times - shift, times), 1 / times[1]
         wanted = cycles_at(times - shift) + np.append(0, (faster * np.diff(cycles)).cumsum())
-        whole, share = np.divmod(cycles_at(slow) - wanted, 1)
-        near = wanted + whole + np.arange(2)[:, None]
-        # Towards either end, only the cycle that lies within the take can be used.
-        room = np.clip(np.minimum(near - cycles[0], cycles[-1] - near) / 0.25, 0, 1) * np.stack([1 - share, share]) ** 2
-        share = np.where(room.any(0), room[1] / (room.sum(0) + 1e-30), share.round())
+        # Whole cycles are added to stay near the same moment, as far as they lie within the take.
+        least, most = np.ceil(cycles[0] - wanted - 1e-6), np.floor(cycles[-1] - wanted + 1e-6)
+        added = np.clip(cycles_at(slow) - wanted, envelope(least, fps, 0.1), -envelope(-most, fps, 0.1))
+        whole, share = np.divmod(added + 1e-9, 1)
+        near, share = wanted + whole + np.arange(2)[:, None], share**2 * (3 - 2 * share)
         steadiness = np.interp(slow, rhythm.times, smooth(maximum_filter1d(rhythm.steadiness, 3), 0.7))
         return cls(times, cycles, slow, np.clip(time_at(near), 0, times[-1]), share, steadiness)
 
@@ -59,6 +60,15 @@ class Clock(NamedTuple):
         """[T, ...], retimed to the nearest frames, for what cannot be blended."""
         at = np.where(self.steadiness > 0.5, np.where(self.share > 0.5, *self.swings[::-1]), self.slow)
         return signal[np.minimum((at / self.times[1]).round().astype(int), len(signal) - 1)]
+
+
+def has_rhythm(rhythm: Rhythm) -> bool:
+    return bool(rhythm.steadiness.max() > 0.5 and np.ptp(rhythm.cycles) > 1.2)
+
+
+def _within(wanted: Array, times: Array) -> Array:
+    """Eased into a hold at either end of the take."""
+    return np.clip(wanted - smooth(wanted - np.clip(wanted, 0, times[-1]), 0.1 / times[1]), 0, times[-1])
 
 
 def centre(signal: Array, clock: Clock, neutral: Array) -> Array:

@@ -117,12 +117,12 @@ def rhythmic_in_both(first: dict[str, Rhythm], second: dict[str, Rhythm]) -> lis
     return [part for part in first if min(first[part].steadiness.max(), second[part].steadiness.max()) > 0.5]
 
 
-def driven_by(own: dict[str, Rhythm], other: dict[str, Rhythm]) -> dict[str, dict[str, object]]:
-    """The knobs that give each rhythmic part of one motion the size and the tempo that it has in another."""
+def driven_by(own: dict[str, Rhythm], other: dict[str, Rhythm], loop: bool) -> dict[str, dict[str, object]]:
+    """The knobs that give each rhythmic part of one motion the size, and but for a loop the tempo, of another."""
     knobs: dict[str, dict[str, object]] = {part: {} for part in rhythmic_in_both(own, other)}
     if not knobs:
         raise KinescoreError("no body part has a rhythm in both motions")
-    for part, knob in product(knobs, ("amplitude", "frequency")):
+    for part, knob in product(knobs, ("amplitude", "frequency")[: 2 - loop]):
         mine, theirs = own[part], other[part]
         ratio = np.interp(mine.times, theirs.times, getattr(theirs, knob)) / np.maximum(getattr(mine, knob), 1e-3)
         knobs[part][knob] = np.column_stack([mine.times, smooth(ratio.clip(0.25, 3), 4)]).tolist()

@@ -31,14 +31,14 @@ def finish(performance: Motion, marks: Marks) -> Motion:
         shift, pad = (whole.root[-1] - whole.root[0]) * (1, 0, 1), 2 * FPS
         motion = replace(travel.cycled(whole, period, shift, pad), fps=period * marks.target.fps / count)
         motion = motion.resampled(marks.target.fps, count + 1, pad)
-    motion = hold(motion, marks, lock_feet=True)
-    check(motion, marks)
+    motion = _held(motion, marks)
+    _check(motion, marks)
     return replace(
         motion[:: marks.finer], root=motion.root[:: marks.finer] + direction.start.position[1] * Y, fps=marks.fps
     )
 
 
-def hold(motion: Motion, marks: Marks, lock_feet: bool) -> Motion:
+def _held(motion: Motion, marks: Marks) -> Motion:
     """A loop comes with its first frame again at the end, and leaves without it."""
     direction, count = marks.direction, len(marks.held)
     target, held, pins = marks.target, marks.held, marks.pins
@@ -64,10 +64,9 @@ def hold(motion: Motion, marks: Marks, lock_feet: bool) -> Motion:
         way += (motion.root[pad] - np.array(direction.start.position) if direction.steers else 0) * np.array((1, 0, 1))
     if direction.steers or direction.loop:
         carried, points = replace(target, root=target.root + way), pins + way[:, None]
-        if lock_feet:
-            motion = meet(ground(motion), carried, held, BLEND)
-            whole = held[:, pair("ankle"), None] & held[:, :1, None]
-            motion = lock(motion, np.where(whole, 0, points[:, 2:] - soles(motion)[:, :, 1]))
+        motion = meet(ground(motion), carried, held, BLEND)
+        whole = held[:, pair("ankle"), None] & held[:, :1, None]
+        motion = lock(motion, np.where(whole, 0, points[:, 2:] - soles(motion)[:, :, 1]))
         motion = meet(motion, carried, held, TOUCH_UP)
         motion = arms.hold(motion, points[:, :2])
     motion = motion.moved(-way)
@@ -80,7 +79,7 @@ def hold(motion: Motion, marks: Marks, lock_feet: bool) -> Motion:
     return motion[pad : pad + count]
 
 
-def check(motion: Motion, marks: Marks) -> None:
+def _check(motion: Motion, marks: Marks) -> None:
     """Refuse a take that cannot hit its marks, rather than hand it over wrong."""
     direction, size = marks.direction, motion.skeleton.size
     if direction.pins:
@@ -96,12 +95,11 @@ def check(motion: Motion, marks: Marks) -> None:
             raise KinescoreError(
                 f"the pin of {PINS[index]} is {100 * misses.max():.0f} cm off at {frame / motion.fps:.3g} s: {why}"
             )
-    for time, x, z in direction.path:
+    for time, x, z in direction.path if marks.held.any() else ():
         frame = round(time * motion.fps)
         if (
             frame < len(motion)
-            and marks.held[frame, 0]
-            and (miss := math.dist(motion.root[frame, ::2], (x, z))) > (0.03 + 3 / motion.fps) * size
+            and (miss := math.dist(motion.root[frame, ::2], (x, z))) > (0.03 + 4 / motion.fps) * size
         ):
             raise KinescoreError(f"the waypoint at {time:g} s is {100 * miss:.0f} cm from a key pose or a clip there")
     if direction.loop and marks.clips and marks.held[[0, -1]].all() and len(motion) > 4:

@@ -12,10 +12,12 @@ from kinescore.direction import PINS, Direction, Pose
 from kinescore.errors import KinescoreError
 from kinescore.motion import travel
 from kinescore.motion.features import FPS
+from kinescore.motion.floor import level
 from kinescore.motion.kinematics import Motion
 from kinescore.motion.rotations import Y, continuous_quaternions
 from kinescore.motion.skeleton import JOINT, NAMES, PARTS, Array, Skeleton
 
+ON_THE_SPOT = 0.4  # metres; in place, a key pose that is further off than this loses its travel too
 JOINTS_OF = PARTS | {"spine": PARTS["trunk"], "head": ["neck", "head"]}
 for _side in ("left", "right"):
     JOINTS_OF[f"{_side}_arm"] = [*PARTS[f"{_side}_arm"], f"{_side}_wrist", f"{_side}_hand"]
@@ -67,8 +69,11 @@ class Marks:
                 raise KinescoreError(f"the clip {source} ends after the duration of {seconds:g} s")
             if clips and first < clips[-1].frames.stop + finer:
                 raise KinescoreError(f"the clip {source} must start after the one before it ends, to leave a gap")
+            under = level(clip) * Y if align else floor
+            if direction.in_place and np.ptp(clip.root[:, ::2], axis=0).max() > 2 * ON_THE_SPOT * body.size:
+                raise KinescoreError(f"the clip {source} travels, so it cannot be kept in a take that is in place")
             for step, each in ((1, clip.resampled(rate, frames.stop - first)), (finer, clip)):
-                root[frames][::step], rotations[frames][::step] = each.root - floor, each.rotations
+                root[frames][::step], rotations[frames][::step] = each.root - under, each.rotations
             held[frames] = True
             clips.append(Kept(frames, align))
         if redo := direction.redo:
@@ -83,6 +88,11 @@ class Marks:
             if frame in keys[-1:]:
                 raise KinescoreError(f"two key poses fall on the frame at {pose.time:g} s")
             own = np.subtract(pose.root, floor), rotations_of(pose)
+            if (
+                direction.in_place
+                and math.dist(pose.root[::2], spot := direction.start.position[::2]) > ON_THE_SPOT * body.size
+            ):
+                own[0][::2] = spot
             if (
                 held[frame, 0]
                 and np.abs(own[0] - root[frame]).max() + np.abs(own[1] - rotations[frame])[held[frame]].max() > 0.02
@@ -117,11 +127,11 @@ def fitted(clip: Motion, body: Skeleton, fps: float) -> Motion:
     """On a body and at a rate. Where it has both already, its numbers are left exactly as they are."""
     same = np.allclose(clip.skeleton.offsets[1:], body.offsets[1:], atol=1e-5)
     clip = replace(clip, skeleton=body) if same else clip.on(body)
-    return (
-        replace(clip, fps=fps)
-        if abs(clip.fps - fps) < 1e-4 * fps
-        else clip.resampled(fps, max(round(len(clip) * fps / clip.fps), 1))
-    )
+    return replace(clip, fps=fps) if abs(clip.fps - fps) < 1e-4 * fps else clip.resampled(fps, frames_of(clip, fps))
+
+
+def frames_of(clip: Motion, fps: float) -> int:
+    return max(round(len(clip) * fps / clip.fps), 1)
 
 
 def rotations_of(pose: Pose) -> Array:

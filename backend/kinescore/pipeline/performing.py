@@ -12,6 +12,7 @@ from kinescore.motion.skeleton import Array
 from kinescore.nets.runtime import Networks
 from kinescore.nets.shapes import STRIDE
 from kinescore.pipeline import prompts
+from kinescore.pipeline.blocking import Blocking
 from kinescore.pipeline.directing import Director, Report
 from kinescore.pipeline.marks import Marks
 from kinescore.pipeline.sampling import Brief
@@ -39,8 +40,9 @@ def perform(
     texts, slots = prompts.lay_out(score, (np.arange(steps) + 0.5) * STRIDE / rate)
     if in_steps:  # its blocks speak for it, so a step that is removed is gone
         slots[slots[:, 1] > 0, 0] = 0
-    director = Director(
-        networks, Brief(list(map(words, texts)), slots, cyclic=loop), marks, person.manner, rate, score.seed
+    brief, blocking = (
+        Brief(list(map(words, texts)), slots, cyclic=loop),
+        Blocking(marks, rate, steps, person.manner.stride),
     )
-    motion = replace(director.perform(report), fps=rate)
-    return Performance(motion, person.manner, seconds), director.marks
+    motion = Director(networks, words, brief, blocking, person.manner, score.seed).perform(report)
+    return Performance(replace(motion, fps=rate), person.manner, seconds), blocking.marks

@@ -1,6 +1,7 @@
 """From a corpus to a model: the codec, the generator, its distillation, and its phase control."""
 
 import hashlib
+import tempfile
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import cached_property
@@ -47,19 +48,27 @@ class Plan:
 
 def train(corpus_folder: Path, out: Path, plan: Plan, run: Run, encoder: TextEncoder) -> None:
     """Write a model into `out`, and its checkpoints and caches into the run's folder. The same call resumes."""
-    with corpus.workers() as pool:
+    with corpus.workers() as pool, tempfile.TemporaryDirectory() as draft:
         splits, corpus_hash = corpus.load(corpus_folder, run.folder)
-        _claim(out, splits["train"])
-        _Training(plan, run, encoder, splits, corpus_hash, pool).into(out)
+        _claim(out, run.folder, splits["train"], plan.method)
+        _Training(plan, run, encoder, splits, corpus_hash, pool, Path(draft)).into(out)
 
 
-def _claim(out: Path, clips: list[Clip]) -> None:
-    """A run is resumed only on the corpus that it began on, and never replaces another corpus's model."""
-    note, ours = out / "corpus.sha256", hashlib.sha256(str([(c.labels, len(c)) for c in clips]).encode()).hexdigest()
-    begun = any(out.glob("*.safetensors")) or any(out.glob("work/*.checkpoint.safetensors"))
-    if begun and not (note.exists() and note.read_bytes() == ours.encode()):
-        raise KinescoreError(f"{out} holds a model of other clips or labels; name another folder with --out")
-    write_bytes(note, ours.encode())
+def _claim(out: Path, work: Path, clips: list[Clip], method: str) -> None:
+    """A run is resumed only on the corpus that it began on, and never replaces another corpus's or method's model."""
+    ours = hashlib.sha256(str([(c.labels, len(c)) for c in clips]).encode()).hexdigest().encode()
+    folders = {out: ("--out", [*out.glob("*.safetensors"), *out.glob("work/*.checkpoint.safetensors")])}
+    if work != out / "work":
+        folders[work] = "--work", [*work.glob("generator*.checkpoint.safetensors"), *work.glob("codec.checkpoint*")]
+    for folder, (flag, begun) in folders.items():
+        if begun and not ((note := folder / "corpus.sha256").exists() and note.read_bytes() == ours):
+            raise KinescoreError(f"{folder} holds a model of other clips or labels; name another folder with {flag}")
+    if (out / store.GENERATOR).exists() and store.load_generator(out / store.GENERATOR, torch.device("cpu"))[
+        1
+    ].method != method:
+        raise KinescoreError(f"{out} holds a model of another method than {method}; name another folder with --out")
+    for folder in folders:
+        write_bytes(folder / "corpus.sha256", ours)
 
 
 @dataclass(frozen=True)
@@ -72,14 +81,9 @@ class _Training:
     splits: dict[str, list[Clip]]
     corpus_hash: str
     pool: Executor
-
-    @property
-    def draft(self) -> Path:
-        return self.run.folder / self.plan.method
+    draft: Path
 
     def into(self, out: Path) -> None:
-        for stale in self.draft.glob("*.safetensors"):
-            stale.unlink()
         if self.plan.codec:
             self._train_codec()
         else:
@@ -98,6 +102,8 @@ class _Training:
             (self.draft / store.TEACHER).replace(self.draft / store.GENERATOR)
         if self.plan.phase:
             train_phase(self.run, self.draft, [feed.examples for feed in self.feeds], self.plan.phase)
+        elif not self.plan.generator and not self.plan.distil:
+            self._take(*(name for name in (store.PHASE, store.CONTROLNET) if (self.plan.source / name).exists()))
         for name in {file.name for folder in (out, self.draft) for file in folder.glob("*.safetensors")}:
             if (self.draft / name).exists():
                 write_bytes(out / name, (self.draft / name).read_bytes())
@@ -122,24 +128,19 @@ class _Training:
         generator = Generator(
             GeneratorSize(levels=size.levels, codes=size.codes) if method == "masked" else GeneratorSize()
         )
-        if self.plan.warm:
-            generator = self._warm()
+        generator, warmed = self._warm() if self.plan.warm else (generator, "")
         generator.text_check.copy_(torch.from_numpy(self.encoder.signature()))
         task = GeneratorTask(self.run, generator, method, self.codec, self.feeds)
-        steps = self.run.fit(
-            "generator", task, self.plan.generator, f"-{method}{'-warm' * self.plan.warm}{self._after(store.CODEC)}"
-        )
+        steps = self.run.fit("generator", task, self.plan.generator, f"-{method}{warmed}{self._after(store.CODEC)}")
         store.save_generator(generator, RECIPES[method], self.draft / store.TEACHER, steps)
         catalogue(self.captured, self.encoder).save(self.draft)
 
-    def _warm(self) -> Generator:
-        path = self.plan.source / store.TEACHER
-        generator, recipe = store.load_generator(
-            path if path.exists() else path.with_name(store.GENERATOR), self.run.device
-        )
+    def _warm(self) -> tuple[Generator, str]:
+        path = self.plan.source / (store.TEACHER if (self.plan.source / store.TEACHER).exists() else store.GENERATOR)
+        generator, recipe = store.load_generator(path, self.run.device)
         if recipe.method != self.plan.method:
             raise KinescoreError(f"the generator in {self.plan.source} is of the {recipe.method} method")
-        return generator.requires_grad_(True)
+        return generator.requires_grad_(True), f"-{digest(path)}"
 
     def _distil(self) -> None:
         teacher, recipe = store.load_generator(self.draft / store.TEACHER, self.run.device)
