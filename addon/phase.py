@@ -45,7 +45,6 @@ def curves(rig: Any, action: Any) -> dict[tuple[str, str], Any]:
 def strip(bag: Any, action: Any) -> None:
     """Leave the motion as it is, with no phase to edit."""
     for curve in list(bag.fcurves) if state(action) else ():
-        curve.hide = False
         if curve.data_path in PATHS.values():
             bag.fcurves.remove(curve)
     for key in KEYS:

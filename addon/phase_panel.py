@@ -40,28 +40,26 @@ class ShowPhase(_Phased):
     knob: EnumProperty(items=choices(*phase.UNITS))
 
     def edit(self, context: Any, rig: Any, fps: float) -> None:
-        action = phase.begin(rig, fps)
-        shown = {path for (_, knob), path in phase.PATHS.items() if knob == self.knob}
-        for curve in actions.curves(action):
-            curve.hide = curve.data_path not in shown
-            curve.select = not curve.hide
+        for curve in phase.curves(rig, phase.begin(rig, fps)).values():
+            curve.select = True
         rig.select_set(True)
         if context.area is not None and context.window is not None:
-            _graph_editor(context)
+            _graph_editor(context, self.knob.title())
 
 
-def _graph_editor(context: Any) -> None:
+def _graph_editor(context: Any, search: str) -> None:
     """One that is open, or else a new one under the viewport, framed on the curves."""
     window, areas = context.window, context.screen.areas
     if not any(area.ui_type == "FCURVES" for area in areas):
         bpy.ops.screen.area_split(direction="HORIZONTAL", factor=0.35)
         areas[-1].ui_type = "FCURVES"
     area = next(area for area in areas if area.ui_type == "FCURVES")
-    area.spaces.active.show_region_ui = False
+    area.spaces.active.show_region_ui, area.spaces.active.dopesheet.filter_text = False, search
 
     def frame() -> None:
         if area in window.screen.areas[:]:
             with bpy.context.temp_override(window=window, area=area, region=area.regions[-1]):
+                bpy.ops.anim.channels_expand()
                 bpy.ops.graph.view_all()
 
     bpy.app.timers.register(frame, first_interval=0.1)  # a new area has no size until it is drawn

@@ -6,7 +6,8 @@ import subprocess
 import sys
 import tempfile
 import timeit
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -14,7 +15,8 @@ from unittest import mock
 import headless
 from kinescore import Kinescore
 
-DURATIONS = (2, 6, 60)
+DURATIONS = (2, 6, 60, 600)
+PATH = [[2, 0, 2.4], [5, 3, 4]]
 PARTS = {"head": "look left", "left_arm": "wave", "right_leg": "kick"}
 TRACKS = {track: [{"start": 2, "end": 5, "text": text}] for track, text in PARTS.items()}
 _PROMPTS = (f"a person walks past {count} trees" for count in itertools.count())  # none is ever cached
@@ -40,11 +42,15 @@ def api() -> None:
 
     print(f"| On {model.device} | Median |")
     ages = {f"API, 6 s, age {age}": clip(duration=6, attributes={"age": age}) for age in (7, 30, 87)}
-    side_by_side({"API, 6 s": clip(duration=6), **ages}, 61)
-    for duration in (2, 60):
-        timed(f"API, {duration} s", clip(duration=duration))
+    side_by_side({"API, 6 s": clip(duration=6), **ages}, 31)
+    timed("API, 2 s", clip(duration=2))
+    side_by_side({f"API, {duration} s": clip(duration=duration) for duration in (60, 600)}, 3)
     timed("API, 6 s, three part tracks", clip(duration=6, tracks=TRACKS))
     timed("API, restyle 6 s", lambda: model.restyle(take, {"age": 87}).motion)
+    timed("API, 6 s on a path", clip(duration=6, path=PATH))
+    timed("API, 6 s with two key poses", clip(duration=6, poses=[take.pose(1), take.pose(5)]))
+    timed("API, a 6 s loop", clip(duration=6, loop=True))
+    timed("API, redo 2 s of 6", lambda: model.redo(take, 2, 4, text=next(_PROMPTS)))
     steps = "{}, then sit down and wave"
     timed("API, 6 s, three steps", lambda: model.generate(steps.format(next(_PROMPTS)), duration=6).motion)
     with mock.patch("kinescore.nets.runtime.quick_in_bfloat16", return_value=False):
@@ -75,10 +81,19 @@ def panel() -> None:
             rig.kinescore.text = next(_PROMPTS)
             bpy.ops.kinescore.generate()
 
+        def slide(knobs: Any, gains: Iterator[float]) -> None:
+            knobs.amplitude = next(gains)
+            bpy.context.view_layer.update()
+
         timed("Panel, first Generate, backend start included", click, 1)
         for duration in DURATIONS:
             rig.kinescore.duration = duration
-            timed(f"Panel, Generate {duration} s", click)
+            timed(f"Panel, Generate {duration} s", click, 21 if duration < 60 else 3)
+        rig.kinescore.duration = 6
+        click()
+        for part in ("right_arm", "left_leg"):
+            knobs, gains = getattr(rig.kinescore.phase, part), itertools.cycle((0.7, 1.2))
+            timed(f"Panel, a phase slider of {part}, to the posed rig", partial(slide, knobs, gains))
         client = addon.backend.client()
         request = {"op": "generate", "score": {"text": "walk", "duration": 50, "fps": 60}}
         reply = client.submit(request | addon.armature.describe(rig)).result()

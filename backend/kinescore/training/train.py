@@ -3,7 +3,7 @@
 import hashlib
 import tempfile
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -44,6 +44,7 @@ class Plan:
     method: str = "flow"
     warm: bool = False
     """Whether the generator starts from the source's, rather than from nothing."""
+    size: GeneratorSize = field(default_factory=GeneratorSize)
 
 
 def train(corpus_folder: Path, out: Path, plan: Plan, run: Run, encoder: TextEncoder) -> None:
@@ -123,17 +124,17 @@ class _Training:
         store.save(task.codec, self.draft / store.CODEC, steps=steps)
 
     def _train_teacher(self) -> None:
-        method, size = self.plan.method, self.codec.size
+        method, size, books = self.plan.method, self.plan.size, self.codec.size
         torch.manual_seed(0)
-        generator = Generator(
-            GeneratorSize(levels=size.levels, codes=size.codes) if method == "masked" else GeneratorSize()
-        )
-        generator, warmed = self._warm() if self.plan.warm else (generator, "")
+        size = replace(size, levels=books.levels, codes=books.codes) if method == "masked" else size
+        generator, begun = self._warm() if self.plan.warm else (Generator(size), f"-{size.layers}x{size.width}")
         generator.text_check.copy_(torch.from_numpy(self.encoder.signature()))
         task = GeneratorTask(self.run, generator, method, self.codec, self.feeds)
-        steps = self.run.fit("generator", task, self.plan.generator, f"-{method}{warmed}{self._after(store.CODEC)}")
+        steps = self.run.fit("generator", task, self.plan.generator, f"-{method}{begun}{self._after(store.CODEC)}")
         store.save_generator(generator, RECIPES[method], self.draft / store.TEACHER, steps)
-        catalogue(self.captured, self.encoder).save(self.draft)
+        if not (listed := self.run.folder / self.corpus_hash).joinpath(repertoire.FILE).exists():
+            catalogue(self.captured, self.encoder).save(listed)
+        write_bytes(self.draft / repertoire.FILE, (listed / repertoire.FILE).read_bytes())
 
     def _warm(self) -> tuple[Generator, str]:
         path = self.plan.source / (store.TEACHER if (self.plan.source / store.TEACHER).exists() else store.GENERATOR)
