@@ -1,0 +1,1 @@
+"""What each of the `kinescore` commands does. Input is checked before the slow imports."""
