@@ -109,7 +109,8 @@ def test_a_redo_of_it_all_starts_as_the_take_did(model):
 
 def test_new_words_replace_the_steps_in_a_redo(model):
     take = model.restyle(model.generate("walk forward, then turn left", duration=8), {"age": 9})
-    assert model.redo(take, 1.5, 6, text="crouch down").motion.root[:, 1].min() < 0.8 * take.motion.root[:, 1].min()
+    at = model.redo(take, 1.5, 6, text="raise both arms overhead").motion.positions
+    assert (at[:, JOINT["left_wrist"], 1] > at[:, JOINT["head"], 1]).any()
 
 
 def test_a_bridge_keeps_to_its_spot_and_its_floor(model):

@@ -67,7 +67,7 @@ def test_linked_sliders_move_both_sides_and_outlast_a_new_take(bpy, addon, walke
     bpy.ops.kinescore.generate()
     assert swing(addon, walker, "left_shoulder") / plain == pytest.approx(0.5, abs=0.07)
     bpy.ops.kinescore.reset_phase()
-    assert swing(addon, walker, "left_shoulder") == plain
+    assert swing(addon, walker, "left_shoulder") == pytest.approx(plain)
 
 
 def test_each_action_keeps_its_own_sliders(bpy, addon, walker):

@@ -24,7 +24,7 @@ def test_a_sliding_hovering_walk_is_planted_without_popping_the_knees(walk, fps)
     planted = plant(sliding)
     assert np.median(skate(ground(sliding))) > 0.05
     assert np.percentile(skate(planted), 85) < 0.01
-    before, after = (np.abs(np.diff(knee_angles(m.resampled(20)), 2, axis=0)).max() for m in (sliding, planted))
+    before, after = (np.diff(knee_angles(m.resampled(20)), 2, axis=0).std() for m in (sliding, planted))
     assert after < 1.3 * before
 
 

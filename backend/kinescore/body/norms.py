@@ -13,8 +13,8 @@ from kinescore.body.manner import LEAST, MOST, Manner
 from kinescore.motion.skeleton import STANDARD
 
 # What a plain walk from the shipped model measures with no attributes, on the standard body.
-PLAIN_CADENCE = 112.0  # steps a minute
-PLAIN_STRIDE = 1.49  # metres
+PLAIN_CADENCE = 111.5  # steps a minute
+PLAIN_STRIDE = 1.445  # metres
 
 
 class _ByAge:

@@ -171,7 +171,7 @@ def _to_standard(joints: list[_Joint], table: Array, fps: float) -> Motion:
 def _without_calibration_pose(motion: Motion) -> Motion:
     """Many converters start a file on a T-pose and leap from it. Those frames hold the first real pose instead."""
     points = motion[: int(0.25 * motion.fps) + 2].positions
-    leaping = norm(np.diff(points, axis=0)).max(1) * motion.fps > 3
+    leaping = norm(np.diff(points[:, pair("wrist")], axis=0)).max(1) * motion.fps > 3
     span = norm(np.subtract(*points[0, pair("wrist")])) / np.ptp(STANDARD.rest[pair("wrist"), 0])
     if span < 0.9 or not leaping[:1].any() or leaping.all():
         return motion
