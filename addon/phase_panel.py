@@ -59,7 +59,6 @@ def _graph_editor(context: Any, search: str) -> None:
     def frame() -> None:
         if area in window.screen.areas[:]:
             with bpy.context.temp_override(window=window, area=area, region=area.regions[-1]):
-                bpy.ops.anim.channels_expand()
                 bpy.ops.graph.view_all()
 
     bpy.app.timers.register(frame, first_interval=0.1)  # a new area has no size until it is drawn

@@ -61,7 +61,7 @@ def steps() -> Iterator[float]:
         for y in (degrees, 1.8 * degrees)
     )
     for other in addon.phase.curves(rig, addon.actions.current(rig)).values():
-        other.lock = other != curve  # the other arm's key may lie under the same spot
+        other.hide = other != curve  # the other arm's key may lie under the same spot
     yield mouse("MOUSEMOVE", "NOTHING", start)
     yield mouse("LEFTMOUSE", "PRESS", start)
     for place in np.linspace(start, end, 8)[1:]:
