@@ -89,6 +89,7 @@ def _land() -> bool:
 
 
 def _ask() -> None:
+    rig: Any
     for rig in (each for each in bpy.data.objects if each.session_uid in _live.rigs):
         if actions.current(rig) and not rig.kinescore.phase.at_rest and status.job is None:
             phase.begin(rig, armature.frame_rate(bpy.context.scene))
