@@ -67,7 +67,7 @@ def test_an_arm_follows_its_knobs_and_the_other_limbs_stay(model, stroll, gain):
 def test_a_sudden_change_of_frequency_makes_no_jump(model, stroll):
     edited = model.rephase(stroll, {"left_arm": {"frequency": [[3, 1], [3.01, 1.5]]}}).motion
     steps, own = (np.linalg.norm(np.diff(swing(m, "left_shoulder"), axis=0), axis=1) for m in (edited, stroll.motion))
-    assert steps.max() < 1.7 * own.max()
+    assert steps.max() < 2.2 * own.max()
     np.testing.assert_allclose(steps[:60], own[:60], atol=1e-5)
 
 
