@@ -1,5 +1,6 @@
 """Reading poses and Actions as the backend's transforms: [..., bones, 10], each rotation in its bone's own mode."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -23,6 +24,15 @@ def channels(bone: Any) -> list[tuple[str, slice]]:
     """The properties that move a pose bone, and their columns."""
     rotation = _ROTATIONS.get(bone.rotation_mode, ("rotation_euler", slice(3, 6)))
     return [("location", slice(0, 3)), rotation, ("scale", slice(7, 10))]
+
+
+def noted(action: Any, key: str, version: int) -> dict[str, Any] | None:
+    """The JSON object that an Action keeps under a key. None if it has none of this format version."""
+    try:
+        stored = json.loads(action[key])
+    except (KeyError, TypeError, ValueError):
+        return None
+    return stored if isinstance(stored, dict) and stored.get("format") == version else None
 
 
 def current(rig: Any) -> Any:

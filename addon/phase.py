@@ -30,11 +30,7 @@ Keys = dict[str, dict[str, list[list[float]]]]
 
 
 def state(action: Any) -> dict[str, Any] | None:
-    try:
-        stored = json.loads(action[STATE_KEY])
-    except (KeyError, TypeError, ValueError):
-        return None
-    return stored if isinstance(stored, dict) and stored.get("format") == FORMAT else None
+    return actions.noted(action, STATE_KEY, FORMAT)
 
 
 def curves(rig: Any, action: Any) -> dict[tuple[str, str], Any]:

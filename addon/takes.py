@@ -105,11 +105,7 @@ def checksum(action: Any) -> int:
 
 def record(action: Any) -> dict[str, Any] | None:
     """What a take keeps: its score, its person and its model's hash. None for any other Action."""
-    try:
-        stored = json.loads(action[RECORD_KEY])
-    except (KeyError, TypeError, ValueError):
-        return None
-    return stored if isinstance(stored, dict) and stored.get("format") == FORMAT else None
+    return actions.noted(action, RECORD_KEY, FORMAT)
 
 
 def is_untouched(action: Any) -> bool:
