@@ -4,23 +4,30 @@ import bpy
 
 from . import (
     backend,
+    bone_map,
+    bone_map_panel,
     direction_operators,
     direction_panel,
     direction_properties,
     operators,
+    output,
     panel,
     phase_live,
     phase_panel,
     phase_properties,
     preferences,
     properties,
+    shelf,
+    shelf_panel,
+    smpl_body,
     take_operators,
+    timeline,
 )
 
 _MODULES = (
-    *(direction_properties, phase_properties, properties),
-    *(operators, direction_operators, take_operators),
-    *(panel, phase_panel, direction_panel),
+    *(bone_map, direction_properties, phase_properties, shelf, properties),
+    *(operators, direction_operators, take_operators, smpl_body, timeline),
+    *(panel, shelf_panel, phase_panel, direction_panel, bone_map_panel, output),
 )
 CLASSES = (preferences.Preferences, *(kind for module in _MODULES for kind in module.CLASSES))
 
@@ -31,12 +38,14 @@ def register() -> None:
     bpy.types.Object.kinescore = bpy.props.PointerProperty(type=properties.ScoreProperties)  # type: ignore[attr-defined]
     bpy.app.handlers.load_post.append(take_operators.forget)
     bpy.app.handlers.depsgraph_update_post.append(phase_live.changed)
+    timeline.start()
 
 
 def unregister() -> None:
     bpy.app.handlers.load_post.remove(take_operators.forget)
     bpy.app.handlers.depsgraph_update_post.remove(phase_live.changed)
     phase_live.stop()
+    timeline.stop()
     take_operators.cancel()
     backend.stop()
     del bpy.types.Object.kinescore  # type: ignore[attr-defined]

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,20 @@ from numpy.typing import NDArray
 from .errors import UserError
 
 MAX_FRAMES = 36_000
+_MECHANISM = ("ORG-", "MCH-", "DEF-", "VIS_")  # of a rig that Rigify generated
 Transforms = NDArray[np.float32]
 _ROTATIONS = {"QUATERNION": ("rotation_quaternion", slice(3, 7)), "AXIS_ANGLE": ("rotation_axis_angle", slice(3, 7))}
 
 
+def posable(rig: Any) -> list[str]:
+    """The bones that an artist may key, in the order in which the backend is told of them."""
+    names = rig.data.bones.keys()
+    return [name for name in names if not name.startswith(_MECHANISM)] if "rig_id" in rig.data else names
+
+
 def bones_of(rig: Any) -> list[Any]:
-    """The pose bones, in the order in which the backend is told of them."""
-    return [rig.pose.bones[bone.name] for bone in rig.data.bones]
+    bones = rig.pose.bones
+    return [bones[name] for name in posable(rig)]
 
 
 def channels(bone: Any) -> list[tuple[str, slice]]:
@@ -26,13 +34,21 @@ def channels(bone: Any) -> list[tuple[str, slice]]:
     return [("location", slice(0, 3)), rotation, ("scale", slice(7, 10))]
 
 
+_parsed = lru_cache(64)(json.loads)  # the panel asks at each redraw
+
+
 def noted(action: Any, key: str, version: int) -> dict[str, Any] | None:
-    """The JSON object that an Action keeps under a key. None if it has none of this format version."""
+    """The JSON object that an Action keeps under a key, read-only. None if it has none of this format version."""
     try:
-        stored = json.loads(action[key])
+        stored = _parsed(action[key])
     except (KeyError, TypeError, ValueError):
         return None
     return stored if isinstance(stored, dict) and stored.get("format") == version else None
+
+
+def keep(action: Any, key: str, values: NDArray[Any]) -> None:
+    action.pop(key, None)  # Blender 4.5 crashes if an array is set over one of another length
+    action[key] = values.ravel()
 
 
 def current(rig: Any) -> Any:
@@ -71,11 +87,15 @@ def keys(curve: Any) -> NDArray[np.float32]:
 
 def live(rig: Any) -> Transforms:
     """The pose as it is now."""
-    transforms = np.zeros((len(rig.data.bones), 10), np.float32)
-    for row, bone in zip(transforms, bones_of(rig), strict=True):
-        for name, columns in channels(bone):
-            row[columns] = getattr(bone, name)
-    return transforms
+    rows = [(*bone.location, *(*getattr(bone, channels(bone)[1][0]), 0)[:4], *bone.scale) for bone in bones_of(rig)]
+    return np.array(rows, np.float32).reshape(-1, 10)
+
+
+def show(rig: Any, transforms: Transforms, only: list[int] | None = None) -> None:
+    bones = bones_of(rig)
+    for index in range(len(bones)) if only is None else only:
+        for name, columns in channels(bones[index]):
+            setattr(bones[index], name, transforms[index, columns].tolist())
 
 
 def checked_range(action: Any, start: float, end: float) -> range:

@@ -1,12 +1,14 @@
-"""Finding the armature that the artist means, and describing it to the backend."""
+"""Finding the armature that the artist means."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import bpy
-import numpy as np
 
-from ..backend.kinescore.wire import Message
 from .errors import UserError
+
+_DRAGS = ("TRANSFORM_OT", "KINESCORE_OT_drag_strip")
 
 
 def active(context: Any) -> Any:
@@ -14,7 +16,9 @@ def active(context: Any) -> Any:
     chosen = context.view_layer.objects.active
     if chosen is not None and chosen.type == "MESH":
         return chosen.find_armature()
-    return chosen if chosen is not None and chosen.type == "ARMATURE" else None
+    if chosen is None or chosen.type != "ARMATURE":
+        return None
+    return getattr(chosen.data, "rigify_target_rig", None) or chosen  # a metarig only describes its rig
 
 
 def required(context: Any) -> Any:
@@ -31,23 +35,36 @@ def find(session_uid: int) -> Any:
     raise UserError("the armature was deleted while its motion was being made")
 
 
-def describe(rig: Any) -> Message:
-    """Its bones' names, parents, rest matrices and rotation modes. Refuses a rig that cannot take an Action now."""
-    if not rig.is_editable:
-        raise UserError(f"{rig.name} is linked from another file; make a library override of it")
-    if rig.mode == "EDIT":
-        raise UserError(f"{rig.name} is in Edit Mode; leave it first")
-    if rig.animation_data and rig.animation_data.use_tweak_mode:
-        raise UserError(f"an NLA strip of {rig.name} is being tweaked; leave Tweak Mode first")
-    bones = rig.data.bones
-    index = {bone.name: number for number, bone in enumerate(bones)}
-    return {
-        "bones": list(index),
-        "parents": [index[bone.parent.name] if bone.parent else -1 for bone in bones],
-        "rest": np.array([bone.matrix_local for bone in bones], np.float32).reshape(-1, 4, 4),
-        "modes": [rig.pose.bones[name].rotation_mode for name in index],
-        "metres": rig.matrix_world.median_scale or 1,
-    }
+def dressed(rig: Any) -> list[Any]:
+    """The meshes that it deforms or carries."""
+    carried = set(rig.children_recursive)
+    return [
+        each for each in bpy.data.objects if each.type == "MESH" and (each in carried or each.find_armature() == rig)
+    ]
+
+
+@contextmanager
+def alone(rig: Any) -> Iterator[None]:
+    """Selected and active, in Object Mode. The artist's active object, selection and mode come back afterwards."""
+    context: Any = bpy.context
+    objects = context.view_layer.objects
+    previous, selected = objects.active, list(objects.selected)
+    mode: Any = previous.mode if previous else "OBJECT"
+
+    def select(chosen: list[Any], active: Any) -> None:
+        for each in [*objects.selected, *chosen]:
+            each.select_set(each in chosen)
+        objects.active = active
+
+    if mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+    select([rig], rig)
+    try:
+        yield
+    finally:
+        select(selected, previous)
+        if mode != "OBJECT":
+            bpy.ops.object.mode_set(mode=mode)
 
 
 def frame_rate(scene: Any) -> float:
@@ -56,4 +73,4 @@ def frame_rate(scene: Any) -> float:
 
 def dragging() -> bool:
     windows = bpy.data.window_managers[0].windows
-    return any(other.bl_idname.startswith("TRANSFORM_OT") for window in windows for other in window.modal_operators)
+    return any(other.bl_idname.startswith(_DRAGS) for window in windows for other in window.modal_operators)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..backend.kinescore.wire import Message
-from . import actions, armature, character, directing, phase, takes
+from . import actions, armature, character, describing, directing, phase, seeing, smpl_body, takes
 from .errors import UserError
 
 
@@ -21,19 +21,16 @@ class Asked:
     """Seconds by which the score's timed prompts have moved."""
 
 
-def may_reshape(rig: Any) -> bool:
-    return bool(rig.kinescore.reshape and character.is_mannequin(rig) and not character.why_fixed(rig))
-
-
 def ask(context: Any, rig: Any, op: str) -> Asked:
-    armature.describe(rig)
+    describing.check(rig)
+    smpl_body.fit(rig)
     if op != "restyle" and rig.kinescore.direction.travel == "root_motion" and character.is_mannequin(rig):
         character.add_root(rig)
     score = rig.kinescore.to_score(armature.frame_rate(context.scene))
-    request = {"op": "generate", **armature.describe(rig), "score": score, "progress": True}
+    request = {"op": "generate", **describing.describe(rig), "score": score, "progress": True}
     if op == "restyle":
         stored, action = takes.stored(rig), actions.current(rig)
-        request |= stored | {"op": op, "keep_timing": rig.kinescore.keep_timing, "reshape": may_reshape(rig)}
+        request |= stored | {"op": op, "keep_timing": rig.kinescore.keep_timing, "reshape": character.may_reshape(rig)}
         edited = f"Your edits stay in {action.name}, and are not in the restyled take."
         return Asked(
             request | {"standing": actions.live(rig)},
@@ -41,7 +38,7 @@ def ask(context: Any, rig: Any, op: str) -> Asked:
             "" if takes.is_untouched(action) or phase.state(action) else edited,
         )
     if op == "generate":
-        asked = Asked(request | {"reshape": may_reshape(rig)}, context.scene.frame_start)
+        asked = Asked(request | {"reshape": character.may_reshape(rig)}, context.scene.frame_start)
         score["phase"] = json.loads(rig.kinescore.phase.loaded or "{}")
     else:
         asked = _changing(rig, op, request)
@@ -63,7 +60,7 @@ def _changing(rig: Any, op: str, request: Message) -> Asked:
     if action is None:
         raise UserError(f"{rig.name} has no Action to {op}: generate a take first")
     frames, fps = actions.checked_range(action, *_all_of(action)), score["fps"]
-    request["clip 0"] = actions.sample(rig, action, frames)
+    request |= seeing.sampled(rig, "clip 0", action, frames)
     before, after = (round(seconds * fps) * (op == "extend") for seconds in (direction.before, direction.after))
     if min(before, after) < 0 or (op == "extend" and not before + after):
         raise UserError("say how many seconds to add, before the Action or after it")
@@ -89,9 +86,8 @@ def _changing(rig: Any, op: str, request: Message) -> Asked:
     if op == "bridge":
         if direction.second is None:
             raise UserError("choose the Action to lead into")
-        request["clip 1"] = actions.sample(
-            rig, direction.second, actions.checked_range(direction.second, *direction.second.frame_range)
-        )
+        others = actions.checked_range(direction.second, *direction.second.frame_range)
+        request |= seeing.sampled(rig, "clip 1", direction.second, others)
         second = {"source": direction.second.name, "start": len(frames) / fps + direction.gap, "align": direction.align}
         score |= {"clips": [*score["clips"], second], "duration": None}
     return Asked(request, frames[0] - before, source=action.session_uid, later=before / fps)

@@ -11,7 +11,7 @@ import numpy as np
 from mathutils import Vector
 from numpy.typing import NDArray
 
-from . import takes
+from . import armature, takes
 
 BLEND_KEY = "kinescore_blend"
 """On the armature's data: how much of each of the mannequin's shapes it has. Absent on other rigs."""
@@ -39,57 +39,53 @@ def _blend(pairs: list[tuple[int, float]]) -> NDArray[Any]:
 
 
 @contextmanager
-def _editing(rig: Any) -> Iterator[Any]:
-    """The rig's edit bones. The artist's active object, selection and mode come back afterwards."""
-    context: Any = bpy.context
-    objects = context.view_layer.objects
-    previous, selected = objects.active, list(objects.selected)
-    mode: Any = previous.mode if previous else "OBJECT"
-    if mode != "OBJECT":
-        bpy.ops.object.mode_set(mode="OBJECT")
-    for other in selected:
-        other.select_set(False)
-    objects.active = rig
-    bpy.ops.object.mode_set(mode="EDIT")
-    mirrored, rig.data.use_mirror_x = rig.data.use_mirror_x, False
-    try:
-        yield rig.data.edit_bones
-    finally:
-        rig.data.use_mirror_x = mirrored
-        bpy.ops.object.mode_set(mode="OBJECT")
-        rig.select_set(False)
-        for other in selected:
-            other.select_set(True)
-        objects.active = previous
-        if mode != "OBJECT":
-            bpy.ops.object.mode_set(mode=mode)
+def editing(rig: Any) -> Iterator[Any]:
+    """The rig's edit bones."""
+    with armature.alone(rig):
+        bpy.ops.object.mode_set(mode="EDIT")
+        mirrored, rig.data.use_mirror_x = rig.data.use_mirror_x, False
+        try:
+            yield rig.data.edit_bones
+        finally:
+            rig.data.use_mirror_x = mirrored
+            bpy.ops.object.mode_set(mode="OBJECT")
 
 
 def add(context: Any) -> Any:
-    """A new mannequin at the 3D cursor, selected and active."""
+    data, blend = _mannequin(), _blend([(0, 1)])
+    skin = [(data["weights"] * (data["joints"] == joint)).sum(1) / 255 for joint in range(len(data["names"]))]
+    bones = data["names"], data["parents"], data["heads"][0], data["tails"][0]
+    rig, _ = built(context, "Character", _mesh(_mixed("vertices", blend)), *bones, skin)
+    rig.data[BLEND_KEY] = blend
+    return rig
+
+
+def built(
+    context: Any, name: str, mesh: Any, names: Any, parents: Any, heads: Any, tails: Any, skin: Any
+) -> tuple[Any, Any]:
+    """A new armature and its body at the 3D cursor, selected and active. `skin` is [bones, vertices]."""
     if context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
-    data, blend = _mannequin(), _blend([(0, 1)])
-    rig: Any = bpy.data.objects.new("Character", bpy.data.armatures.new("Character"))
-    body: Any = bpy.data.objects.new("Character Body", _mesh(_mixed("vertices", blend)))
+    rig: Any = bpy.data.objects.new(name, bpy.data.armatures.new(name))
+    body: Any = bpy.data.objects.new(f"{name} Body", mesh)
     for new in (rig, body):
         (context.collection if context.layer_collection.is_visible else context.scene.collection).objects.link(new)
     context.view_layer.update()
-    with _editing(rig) as bones:
-        for name, parent, head, tail in zip(
-            data["names"], data["parents"], data["heads"][0], data["tails"][0], strict=True
-        ):
-            bone = bones.new(name)
-            bone.head, bone.tail, bone.parent = head, tail, bones[data["names"][parent]] if parent >= 0 else None
-    rig.data[BLEND_KEY], rig.data.display_type, rig.location = blend, "STICK", context.scene.cursor.location
-    body.parent = rig
+    with editing(rig) as bones:
+        for own, parent, head, tail in zip(names, parents, heads, tails, strict=True):
+            bone = bones.new(own)
+            bone.head, bone.tail, bone.parent = head, tail, bones[names[parent]] if parent >= 0 else None
+    rig.data.display_type, rig.location, body.parent = "STICK", context.scene.cursor.location, rig
     body.modifiers.new("Armature", "ARMATURE").object = rig
-    _skin(body)
+    for own, weights in zip(names, skin, strict=True):
+        group, used = body.vertex_groups.new(name=own), np.flatnonzero(weights)
+        for weight in np.unique(weights[used]):
+            group.add(used[weights[used] == weight].tolist(), weight, "REPLACE")
     for other in list(context.view_layer.objects.selected):
         other.select_set(False)
     rig.select_set(True)
     context.view_layer.objects.active = rig
-    return rig
+    return rig, body
 
 
 def _mesh(vertices: NDArray[Any]) -> Any:
@@ -109,19 +105,10 @@ def _mesh(vertices: NDArray[Any]) -> Any:
     return mesh
 
 
-def _skin(body: Any) -> None:
-    data = _mannequin()
-    for joint, name in enumerate(data["names"]):
-        group = body.vertex_groups.new(name=name)
-        weights = (data["weights"] * (data["joints"] == joint)).sum(1)
-        for weight in np.unique(weights[weights > 0]):
-            group.add(np.flatnonzero(weights == weight).tolist(), weight / 255, "REPLACE")
-
-
 def add_root(rig: Any) -> None:
     """A bone on the floor, as the pelvis's parent. It changes no pose."""
     if (pelvis := rig.data.bones.get("pelvis")) and not pelvis.parent and rig.visible_get():
-        with _editing(rig) as bones:
+        with editing(rig) as bones:
             root = bones.new(ROOT)
             root.tail, root.use_deform, bones["pelvis"].parent = (0, 0.3, 0), False, root
 
@@ -130,8 +117,13 @@ def is_mannequin(rig: Any) -> bool:
     return BLEND_KEY in rig.data
 
 
-def _bodies(rig: Any) -> list[Any]:
-    return [other for other in bpy.data.objects if other.type == "MESH" and other.find_armature() == rig]
+def shares(rig: Any) -> list[tuple[int, float]]:
+    """Of a mannequin's shapes, as `reshape` takes them."""
+    return [(index, share) for index, share in enumerate(rig.data.get(BLEND_KEY, ())) if share]
+
+
+def may_reshape(rig: Any) -> bool:
+    return bool(rig.kinescore.reshape and is_mannequin(rig) and not why_fixed(rig))
 
 
 def why_fixed(rig: Any) -> str:
@@ -142,7 +134,7 @@ def why_fixed(rig: Any) -> str:
         return "it has your own animation"
     if rig.kinescore.direction.poses:
         return "it has your key poses"
-    meshes = _bodies(rig)
+    meshes = armature.dressed(rig)
     if len(meshes) != 1 or any(child != meshes[0] for child in rig.children):
         return "other objects are fitted to it"
     if any(data.users > 1 or not data.is_editable for data in (rig.data, meshes[0].data)):
@@ -169,11 +161,11 @@ def reshape(rig: Any, pairs: list[tuple[int, float]]) -> None:
     blend = _blend(pairs)
     if np.array_equal(blend, rig.data[BLEND_KEY]):
         return
-    with _editing(rig) as bones:
+    with editing(rig) as bones:
         for name, head, tail in zip(_mannequin()["names"], _mixed("heads", blend), _mixed("tails", blend), strict=True):
             bone = bones[name]
             bone.head, bone.tail = head, Vector(head) + bone.vector.normalized() * float(np.linalg.norm(tail - head))
-    (body,) = _bodies(rig)
+    (body,) = armature.dressed(rig)
     body.data.attributes["position"].data.foreach_set("vector", _mixed("vertices", blend).astype(np.float32).ravel())
     body.data.update()
     rig.data[BLEND_KEY] = blend

@@ -8,7 +8,7 @@ import numpy as np
 from mathutils import Vector
 
 from ..backend.kinescore.wire import Message
-from . import actions, armature, takes
+from . import actions, armature, describing, seeing, takes
 from .errors import UserError
 
 _PLACING = ("location", "rotation", "scale", "delta")
@@ -43,12 +43,13 @@ def request(context: Any, rig: Any, score: dict[str, Any], first_frame: int, cur
     pins = [
         {"pin": pin.pin, **span(pin, "a pin"), "point": where(pin, _frames(pin), "a pin")} for pin in direction.pins
     ]
+    poses = np.array([actions.by_index(rig, json.loads(pose.bones)) for pose in direction.poses])
     return {
-        "standing": standing,
+        **seeing.sent(rig, "standing", standing, needed="start" not in score and "clips" not in score),
+        **seeing.sent(rig, "poses", poses),
         "waypoints": _along(context, rig, score) if direction.curve and curved else waypoints,
         "pins": pins,
         "pose_times": [seconds(pose.frame, "a key pose") for pose in direction.poses],
-        "poses": np.array([actions.by_index(rig, json.loads(pose.bones)) for pose in direction.poses]),
     }
 
 
@@ -58,9 +59,8 @@ def _standing(scene: Any, rig: Any, score: dict[str, Any], first_frame: int) -> 
     stored = takes.record(action) if takes.is_untouched(action) else None
     moved = not rig.kinescore.direction.poses  # else the pose that shows is a key pose, wherever that is
     if action is not None and rig.animation_data.action_slot:
-        pelvis = rig.data.bones.get("pelvis")
-        carrying = [rig.data.bones.find(bone.name) for bone in ([pelvis, *pelvis.parent_recursive] if pelvis else ())]
         first, now = actions.sample(rig, action, [first_frame, scene.frame_current_final])
+        carrying = describing.carrying(rig)
         moved = moved and not np.allclose(standing[carrying], now[carrying], atol=1e-4)
         standing = standing if moved else first
     if not moved and (stored or action is None):
@@ -94,14 +94,8 @@ def _places(context: Any, rig: Any, target: Any, frames: list[float]) -> list[tu
             found.append((each, now()))
     finally:
         scene.frame_set(frame)
-        show(rig, pose)
+        actions.show(rig, pose)
     return found
-
-
-def show(rig: Any, transforms: actions.Transforms) -> None:
-    for bone, row in zip(actions.bones_of(rig), transforms, strict=True):
-        for name, columns in actions.channels(bone):
-            setattr(bone, name, row[columns])
 
 
 def _along(context: Any, rig: Any, score: dict[str, Any]) -> list[list[float]]:
@@ -158,23 +152,33 @@ def fill(context: Any, rig: Any, reply: Message) -> None:
     def frame(seconds: float) -> float:
         return float(context.scene.frame_start + seconds * armature.frame_rate(context.scene))
 
+    unused = [item.target for item in (*direction.waypoints, *direction.pins) if item.target]
+
+    def at(point: list[float], name: str, shape: str, still: bool = True) -> Any:
+        """An Empty of the old score's that is there already, or else a new one."""
+        place = rig.matrix_world @ Vector(point)
+        for each in (each for each in unused if still and not _may_move(each)):
+            apart = each.matrix_world.translation - place
+            if (apart.xy if name == "Waypoint" else apart).length < 1e-4:
+                return each
+        return marker(context, name, place, shape)
+
     direction.curve, direction.loop = None, score.get("loop", False)
     direction.travel = next((key for key in ("in_place", "root_motion") if key in score), "pelvis")
     for items in (direction.waypoints, direction.poses, direction.pins, direction.hands):
         items.clear()
     for time, *point in reply.get("waypoints", ()):
         item = direction.waypoints.add()
-        item.frame, item.target = frame(time), marker(context, "Waypoint", rig.matrix_world @ Vector(point), "CONE")
+        item.frame, item.target = frame(time), at(point, "Waypoint", "CONE")
     for time, transforms in zip(reply.get("pose_times", ()), reply.get("poses", ()), strict=True):
         add_pose(rig, frame(time), transforms)
     for pin in reply.get("pins", ()):
         item = direction.pins.add()
         item.pin, item.start, item.end = pin["pin"], frame(pin["start"]), frame(pin["end"])
-        item.target = marker(context, "Pin", Vector(), "SPHERE")
-        for time, *point in pin["point"]:
+        item.target = at(pin["point"][0][1:], "Pin", "SPHERE", still := len(pin["point"]) == 1)
+        for time, *point in () if still else pin["point"]:
             item.target.location = rig.matrix_world @ Vector(point)
-            if len(pin["point"]) > 1:
-                item.target.keyframe_insert("location", frame=frame(time))
+            item.target.keyframe_insert("location", frame=frame(time))
         for curve in actions.curves(item.target.animation_data.action) if item.target.animation_data else ():
             for key in curve.keyframe_points:
                 key.interpolation = "LINEAR"

@@ -73,7 +73,7 @@ class ShowPose(_Edit):
     def edit(self, context: Any, rig: Any, direction: Any) -> None:
         pose = direction.poses[_checked(direction.poses, self.index)]
         context.scene.frame_set(round(pose.frame))
-        directing.show(rig, actions.by_index(rig, json.loads(pose.bones)))
+        actions.show(rig, actions.by_index(rig, json.loads(pose.bones)))
 
 
 class AddPin(_Edit):

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from . import actions, armature, asking, backend, character, phase, takes
+from . import actions, armature, asking, backend, character, describing, phase, scores, shelf, takes
 from .errors import UserError, sentence
 
 
@@ -16,8 +16,10 @@ class Job:
     def __init__(self, context: Any, op: str) -> None:
         rig = armature.required(context)
         self._uid, self._started, self._op = rig.session_uid, time.monotonic(), op
+        shelf.stop_comparing(context.scene)
         self._asked = asking.ask(context, rig, op)
         self._score = rig.kinescore.to_score(self._asked.request["score"]["fps"])
+        self._panel = scores.remembered(rig, self._score)
         self._reply = backend.client().submit(self._asked.request)
 
     @property
@@ -39,10 +41,14 @@ class Job:
         """Wait for the reply and bake it. Whatever can fail comes before the first change. Returns the status."""
         reply = backend.wait(self._reply, max(backend.PATIENCE - self.seconds, 0))
         rig, asked, request = armature.find(self._uid), self._asked, self._asked.request
-        now, reshape = armature.describe(rig), request.get("reshape")
-        same = all(np.array_equal(now[key], request[key]) for key in ("bones", "rest", "modes"))
+        now, reshape = describing.describe(rig), request.get("reshape")
+        same = all(np.array_equal(now[key], request[key]) for key in ("bones", "rest", "modes", "map"))
         source = next((action for action in bpy.data.actions if action.session_uid == asked.source), None)
-        if not same or (reshape and not asking.may_reshape(rig)) or (asked.source and source != actions.current(rig)):
+        if (
+            not same
+            or (reshape and not character.may_reshape(rig))
+            or (asked.source and source != actions.current(rig))
+        ):
             raise UserError(f"{rig.name} was changed while its motion was being made; try again")
         if armature.frame_rate(context.scene) != self._score["fps"]:
             raise UserError("the scene's frame rate was changed while the motion was being made; try again")
@@ -55,6 +61,7 @@ class Job:
         previous = actions.current(rig)
         if previous is not None and takes.record(previous) is None:
             notes.append(f"Your Action {previous.name} is kept in the file.")
+        reply["take"] |= {"panel": self._panel, "blend": character.shares(rig)}
         takes.bake(rig, reply, asked.first_frame, source, phase.strip)
         sliders = rig.kinescore.phase
         sliders.following = False

@@ -1,16 +1,17 @@
 """Operators that add a character and edit its score."""
 
+import json
 from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import IntProperty, StringProperty
+from bpy.props import EnumProperty, IntProperty, StringProperty
 
-from . import armature, backend, character, directing
+from ..backend.kinescore import files
+from . import armature, backend, character, scores
 from .errors import UserError, reported
+from .file_operators import Loading, Saving
 from .properties import adopt
-
-MAX_SCORE_BYTES = 2**20
 
 
 class AddCharacter(bpy.types.Operator):
@@ -24,37 +25,41 @@ class AddCharacter(bpy.types.Operator):
         return {"FINISHED"}
 
 
-class LoadScore(bpy.types.Operator):
+class LoadScore(Loading, bpy.types.Operator):
     """Replace the active armature's score with a JSON file's"""
 
-    bl_idname, bl_label, bl_options = "kinescore.load_score", "Load Score", {"UNDO"}
-    filepath: StringProperty(subtype="FILE_PATH")
-    filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
+    bl_idname, bl_label = "kinescore.load_score", "Load Score"
 
-    def invoke(self, context: Any, event: Any) -> set[Any]:
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
+    def load(self, context: Any, rig: Any, text: str) -> None:
+        asked, fps = scores.load(context, rig, text), armature.frame_rate(context.scene)
+        if abs(asked - fps) > 0.01:
+            self.report({"WARNING"}, f"The score asks for {asked:g} fps; takes are baked at the scene's {fps:g}")
+
+
+class SaveScore(Saving, bpy.types.Operator):
+    """Save the active armature's score as JSON, which the command line performs too"""
+
+    bl_idname, bl_label = "kinescore.save_score", "Save Score"
+
+    def save(self, context: Any, rig: Any, path: Path) -> None:
+        files.write_bytes(path, scores.written(context, rig).encode())
+
+
+class LoadExample(bpy.types.Operator):
+    """Replace the score with an example, to generate and to change"""
+
+    bl_idname, bl_label, bl_options = "kinescore.load_example", "Examples", {"UNDO"}
+    example: EnumProperty(
+        name="Example",
+        description="The score to load",
+        items=[(name, name, description) for name, (description, _) in scores.EXAMPLES.items()],
+    )
 
     @reported
     def execute(self, context: Any) -> set[Any]:
-        rig, path = armature.required(context), Path(bpy.path.abspath(self.filepath))
-        fps = armature.frame_rate(context.scene)
-        try:
-            if path.stat().st_size > MAX_SCORE_BYTES:
-                raise UserError("it is larger than the limit of 1 MiB")
-            request = {"op": "check", "json": path.read_text(encoding="utf-8-sig"), "fps": fps}
-            reply = backend.wait(backend.client().submit(request | armature.describe(rig)))
-            directing.refuse_unloadable(score := reply["score"])
-            rig.kinescore.fill(score)
-            directing.fill(context, rig, reply)
-        except OSError as error:
-            raise UserError(f"cannot read {path}: {error.strerror}") from None
-        except UnicodeDecodeError:
-            raise UserError(f"cannot load {path}: it is not UTF-8 text") from None
-        except UserError as error:
-            raise UserError(f"cannot load {path}: {error}") from None
-        if abs(score["fps"] - fps) > 0.01:
-            self.report({"WARNING"}, f"The score asks for {score['fps']:g} fps; takes are baked at the scene's {fps:g}")
+        backend.warm_up()
+        rig = armature.active(context) or character.add(context)
+        scores.load(context, rig, json.dumps(scores.EXAMPLES[self.example][1]))
         return {"FINISHED"}
 
 
@@ -101,4 +106,4 @@ class Reword(bpy.types.Operator):
         return {"FINISHED"}
 
 
-CLASSES = (AddCharacter, LoadScore, AddBlock, RemoveBlock, Reword)
+CLASSES = (AddCharacter, LoadScore, SaveScore, LoadExample, AddBlock, RemoveBlock, Reword)

@@ -5,14 +5,14 @@ from typing import Any
 
 import bpy
 
-from . import actions, armature, character, takes
+from . import actions, armature, character, smpl_body, takes
 from .properties import ATTRIBUTES
 from .status import status
 
 _PIXELS_TO_A_LETTER = 7.3
 
 
-def _paragraph(layout: Any, context: Any, text: str, icon: str = "NONE") -> None:
+def paragraph(layout: Any, context: Any, text: str, icon: str = "NONE") -> None:
     width = context.region.width / context.preferences.system.ui_scale - 60
     column = layout.column(align=True)
     column.scale_y = 0.8
@@ -42,10 +42,14 @@ class KINESCORE_PT_score(_Sidebar):
         layout, rig = self.layout, armature.active(context)
         row = layout.row(align=True)
         row.operator("kinescore.add_character", icon="OUTLINER_OB_ARMATURE")
+        row.operator("kinescore.add_smpl", text="", icon="MESH_DATA")
+        row = layout.row(align=True)
+        row.operator_menu_enum("kinescore.load_example", "example", icon="PRESET")
         if rig is None:
-            _paragraph(layout, context, "Add a character, or select one, to give it a score.")
+            paragraph(layout, context, "Add a character, or select your own, to give it a score.")
         else:
             row.operator("kinescore.load_score", text="", icon="FILE_FOLDER")
+            row.operator("kinescore.save_score", text="", icon="FILE_TICK")
             layout.label(text=f"What {rig.name} does:", translate=False)
             layout.prop(rig.kinescore, "text", text="", placeholder="a person walks forward")
             column = layout.column(align=True)
@@ -59,12 +63,12 @@ class KINESCORE_PT_score(_Sidebar):
         elif rig is not None:
             row.operator("kinescore.generate", icon="PLAY")
         if status.message:
-            _paragraph(layout, context, status.message, "ERROR" if status.failed else "NONE")
+            paragraph(layout, context, status.message, "ERROR" if status.failed else "NONE")
         take = takes.record(actions.current(rig)) if rig else None
         for prompt, nearest in take["unfamiliar"] if take else ():
             if rig.kinescore.saying(prompt):
                 box = layout.box()
-                _paragraph(box, context, f'Nearest to "{prompt}":', "INFO")
+                paragraph(box, context, f'Nearest to "{prompt}":', "INFO")
                 column = box.column(align=True)
                 for known in nearest:
                     button = column.operator("kinescore.reword", text=known, translate=False)
@@ -90,6 +94,10 @@ class KINESCORE_PT_person(Section):
             _optional(column, score, name, _automatic(name, take, score.text))
         if character.is_mannequin(rig):
             layout.prop(score, "reshape")
+        if smpl_body.JOINTS_KEY in rig.data:
+            grid = layout.grid_flow(columns=2, align=True)
+            for index in range(smpl_body.SHAPES):
+                grid.prop(score, "shape", index=index, text=f"Shape {index + 1}", slider=True)
         column = layout.column()
         column.enabled = take is not None and status.job is None
         column.operator("kinescore.restyle", icon="USER")
@@ -114,7 +122,7 @@ class KINESCORE_PT_tracks(Section):
     def draw(self, context: Any) -> None:
         blocks = armature.active(context).kinescore.blocks
         if any(block.planned for block in blocks):
-            _paragraph(self.layout, context, "From the sentence. Edit one to keep them.")
+            paragraph(self.layout, context, "From the sentence. Edit one to keep them.")
         for index, block in enumerate(blocks):
             column = self.layout.column(align=True)
             column.active = not block.mute
@@ -127,6 +135,10 @@ class KINESCORE_PT_tracks(Section):
             row.prop(block, "start")
             row.prop(block, "end")
         self.layout.operator("kinescore.add_block", icon="ADD")
+        if blocks:
+            row = self.layout.row(align=True)
+            row.operator("kinescore.show_strips", icon="TIME")
+            row.prop(armature.active(context).kinescore, "show_strips", text="", icon="NLA")
 
 
 CLASSES = (KINESCORE_PT_score, KINESCORE_PT_person, KINESCORE_PT_tracks)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..backend.kinescore.wire import Message
-from . import actions, armature, backend, takes
+from . import actions, backend, describing, seeing, takes
 from .errors import UserError
 
 FORMAT = 1
@@ -55,23 +55,23 @@ def note(action: Any, **changes: Any) -> dict[str, Any]:
 
 def _fitted(rig: Any, action: Any, fps: float, **more: Any) -> Keys:
     """An Action's own phase."""
-    asked = {"op": "phase", **armature.describe(rig), "fps": fps, "score": _score(action), **more}
-    asked["base"] = _base(rig, action) if state(action) else actions.sample(rig, action, _frames(action))
+    asked = {"op": "phase", **describing.describe(rig), "fps": fps, "score": _score(action), **more}
+    asked |= _base(rig, action) if state(action) else seeing.sampled(rig, "base", action, _frames(action))
     return backend.wait(backend.client().submit(asked))["curves"]
 
 
-def _base(rig: Any, action: Any) -> actions.Transforms:
-    return _transforms(rig, action, BASE_KEY)
+def _base(rig: Any, action: Any) -> Message:
+    return seeing.sent(rig, "base", _transforms(rig, action, BASE_KEY), action, _frames(action))
 
 
 def _transforms(rig: Any, action: Any, key: str) -> actions.Transforms:
-    return np.array(action[key], np.float32).reshape(-1, len(rig.data.bones), 10)
+    return np.array(action[key], np.float32).reshape(-1, len(actions.posable(rig)), 10)
 
 
 def drive(rig: Any, action: Any, driver: Any, fps: float) -> None:
     """Give each part that has a rhythm in both Actions the driver's amplitude and frequency."""
     _current(rig, action)
-    if not (fitted := _fitted(rig, action, fps, driver=actions.sample(rig, driver, _frames(driver)))):
+    if not (fitted := _fitted(rig, action, fps, **seeing.sampled(rig, "driver", driver, _frames(driver)))):
         raise UserError(f"no body part has a rhythm in both {action.name} and {driver.name}")
     rig.kinescore.phase.set()
     note(action, sliders=rig.kinescore.phase.numbers())
@@ -83,7 +83,7 @@ def reset(rig: Any, action: Any) -> None:
     fps = _current(rig, action)["fps"]
     set_curves(rig, action, _fitted(rig, action, fps), fps)
     stored = note(action, sliders=rig.kinescore.phase.numbers(), full=False)
-    _keep(action, REFERENCE_KEY, _wanted(rig, action, stored, None))
+    actions.keep(action, REFERENCE_KEY, _wanted(rig, action, stored, None))
 
 
 def begin(rig: Any, fps: float) -> Any:
@@ -92,12 +92,8 @@ def begin(rig: Any, fps: float) -> Any:
         raise UserError(f"{rig.name} has no Action whose phase could be edited: generate a take first")
     if state(source):
         return source
-    fitted, action = _fitted(rig, source, fps), source.copy()
-    action.name, action.use_fake_user = f"{source.name[:50]} phase", True
-    if source.is_editable:
-        source.use_fake_user = True
-    slot = action.slots[actions.slot_for(rig, source).identifier]
-    rig.animation_data.action, rig.animation_data.action_slot = action, slot
+    fitted = _fitted(rig, source, fps)
+    action = takes.fork(rig, source, "phase")
     set_curves(rig, action, fitted, fps)
     stored = note(action, format=FORMAT, fps=fps, sliders=rig.kinescore.phase.numbers(), **_layout(rig, action))
     _start_from(rig, action, _wanted(rig, action, stored, None))
@@ -140,11 +136,6 @@ def _stored(action: Any, key: str) -> Curves:
     return np.array(action[key], float).reshape(len(NAMES), -1)
 
 
-def _keep(action: Any, key: str, values: NDArray[Any]) -> None:
-    action.pop(key, None)
-    action[key] = values.ravel()
-
-
 def _wanted(rig: Any, action: Any, stored: dict[str, Any], reference: Curves | None) -> Curves:
     """[len(NAMES), samples]. Against a reference, the sliders count, and a muted, empty or deleted curve is at rest."""
     moments, found = _moments(stored).tolist(), curves(rig, action)
@@ -165,7 +156,7 @@ def _start_from(rig: Any, action: Any, values: Curves) -> None:
     """The bones' curves as they are now become the unedited motion, which these values stand for."""
     base = actions.sample(rig, action, _frames(action))
     for key, array in ((BASE_KEY, base), (BAKED_KEY, base), (REFERENCE_KEY, values), (APPLIED_KEY, values)):
-        _keep(action, key, array)
+        actions.keep(action, key, array)
     note(action, full=True)
 
 
@@ -194,29 +185,35 @@ def request(rig: Any, action: Any, full: bool) -> tuple[Message, Curves] | None:
         return None
     if stored != (stored := _current(rig, action)):
         return request(rig, action, full)
-    reference = _stored(action, REFERENCE_KEY)
-    changes = np.where(SHIFTS, values - reference, values / np.where(reference, reference, 1))
+    asked = {"op": "phase", **describing.describe(rig), "fps": stored["fps"], "score": _score(action)}
+    return asked | _base(rig, action) | {"phase": knobs(rig, action), "answered": full}, values
+
+
+def knobs(rig: Any, action: Any) -> Keys:
+    """The curves and the sliders as a score's phase: over the reference, or for a shift, minus it."""
+    stored, reference = state(action) or {}, _stored(action, REFERENCE_KEY)
+    values = _wanted(rig, action, stored, reference)
+    changes = np.where(SHIFTS, values - reference, values / np.where(reference, reference, 1)).round(6)
     seconds = (_moments(stored) - stored["frames"][0]) / stored["fps"]
-    knobs: Keys = {part: {} for part in PARTS}
+    found: Keys = {part: {} for part in PARTS}
     for (part, knob), change, differs in zip(NAMES, changes, (values != reference).any(1), strict=True):
         if differs:
-            knobs[part][knob] = np.column_stack([seconds, change]).tolist()
-    asked = {"op": "phase", **armature.describe(rig), "fps": stored["fps"], "score": _score(action)}
-    return asked | {"base": _base(rig, action), "phase": knobs, "answered": full}, values
+            found[part][knob] = np.column_stack([seconds, change]).tolist()
+    return found
 
 
 def apply(rig: Any, action: Any, asked: Message, values: Curves, reply: Message) -> None:
     """Key what differs from the last reply. What the artist has changed by hand since then stays on top of it."""
     stored = state(action)
-    if stored is None or stored | _layout(rig, action) != stored or asked["base"].shape != _base(rig, action).shape:
+    if stored is None or stored | _layout(rig, action) != stored or asked["base"].size != len(action[BASE_KEY]):
         return
     new, old = reply["transforms"], _transforms(rig, action, BAKED_KEY)
     keyed = np.logical_or.reduceat((new != old).any(0), [0, 3, 7], 1)
     by_hand = actions.sample(rig, action, _frames(action), np.flatnonzero(keyed.any(1)).tolist(), old) - old
-    changed = {"bones": asked["bones"], "transforms": new + by_hand, "keyed": keyed}
+    changed = {"bones": actions.posable(rig), "transforms": new + by_hand, "keyed": keyed}
     takes.write(rig, actions.bag(action, actions.slot_for(rig, action)), changed, stored["frames"][0])
-    _keep(action, BAKED_KEY, new)
-    _keep(action, APPLIED_KEY, values)
+    actions.keep(action, BAKED_KEY, new)
+    actions.keep(action, APPLIED_KEY, values)
     note(action, full=asked["answered"])
     action.update_tag()
 

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.props import EnumProperty
 
-from . import actions, armature, phase
+from . import actions, areas, armature, phase
 from .direction_properties import choices
 from .errors import UserError, reported
 from .panel import Section
@@ -37,31 +37,15 @@ class ShowPhase(_Phased):
     """Show these curves of the current Action in the Graph Editor. Move a key, and that part follows"""
 
     bl_idname, bl_label = "kinescore.show_phase", "Edit Curves"
-    knob: EnumProperty(items=choices(*phase.UNITS))
+    knob: EnumProperty(name="Knob", description="Whose curves to show", items=choices(*phase.UNITS))
 
     def edit(self, context: Any, rig: Any, fps: float) -> None:
         for curve in phase.curves(rig, phase.begin(rig, fps)).values():
             curve.select = True
         rig.select_set(True)
         if context.area is not None and context.window is not None:
-            _graph_editor(context, self.knob.title())
-
-
-def _graph_editor(context: Any, search: str) -> None:
-    """One that is open, or else a new one under the viewport, framed on the curves."""
-    window, areas = context.window, context.screen.areas
-    if not any(area.ui_type == "FCURVES" for area in areas):
-        bpy.ops.screen.area_split(direction="HORIZONTAL", factor=0.35)
-        areas[-1].ui_type = "FCURVES"
-    area = next(area for area in areas if area.ui_type == "FCURVES")
-    area.spaces.active.show_region_ui, area.spaces.active.dopesheet.filter_text = False, search
-
-    def frame() -> None:
-        if area in window.screen.areas[:]:
-            with bpy.context.temp_override(window=window, area=area, region=area.regions[-1]):
-                bpy.ops.graph.view_all()
-
-    bpy.app.timers.register(frame, first_interval=0.1)  # a new area has no size until it is drawn
+            space = areas.opened(context, "FCURVES", lambda: bpy.ops.graph.view_all()).spaces.active
+            space.show_region_ui, space.dopesheet.filter_text = False, self.knob.title()
 
 
 class CopyRhythm(_Phased):
@@ -75,10 +59,10 @@ class CopyRhythm(_Phased):
         phase.drive(rig, phase.begin(rig, fps), driver, fps)
 
 
-class ResetPhase(_Phased):
+class ResetPhase(bpy.types.Operator):
     """Put the sliders and the curves back, and with them the motion"""
 
-    bl_idname, bl_label = "kinescore.reset_phase", "Reset"
+    bl_idname, bl_label, bl_options = "kinescore.reset_phase", "Reset", {"UNDO"}
 
     @reported
     def execute(self, context: Any) -> set[Any]:

@@ -9,12 +9,14 @@ from bpy.props import (
     CollectionProperty,
     EnumProperty,
     FloatProperty,
+    FloatVectorProperty,
     IntProperty,
     PointerProperty,
     StringProperty,
 )
 
-from . import backend
+from . import areas, backend, shelf, smpl_body
+from .bone_map import MappedBone
 from .direction_properties import FIXED, DirectionProperties, choices
 from .errors import UserError
 from .phase_properties import PhaseProperties
@@ -27,6 +29,7 @@ ATTRIBUTES = ("age", "gender", "height", "weight")
 def adopt(block: Any, context: Any = None) -> None:
     """Once the artist touches a block that was made from the sentence, or its track, they are all the artist's."""
     blocks = block.id_data.kinescore.blocks
+    areas.redraw()
     if any(other.planned and other.track == block.track for other in blocks):
         for other in blocks:
             other.planned = False
@@ -84,6 +87,32 @@ class ScoreProperties(bpy.types.PropertyGroup):
     blocks: CollectionProperty(type=BlockProperties)
     direction: PointerProperty(type=DirectionProperties)
     phase: PointerProperty(type=PhaseProperties)
+    bones: CollectionProperty(type=MappedBone)
+    takes: CollectionProperty(type=shelf.ListedTake)
+    playing: IntProperty(
+        name="Take",
+        description="Click a take to play it",
+        get=lambda self: shelf.playing(self),
+        set=lambda self, index: shelf.play(self, index),
+        **FIXED,
+    )
+    variations: IntProperty(
+        name="Variations", description="How many takes to make at a click", default=4, min=1, max=32, **FIXED
+    )
+    show_strips: BoolProperty(
+        name="Strips", description="Show the timed prompts in the Timeline and the Dope Sheet", default=True, **FIXED
+    )
+    shape: FloatVectorProperty(
+        name="Shape",
+        description="Of an SMPL body, in standard deviations",
+        size=smpl_body.SHAPES,
+        min=-10,
+        max=10,
+        soft_min=-3,
+        soft_max=3,
+        update=smpl_body.slid,
+        **FIXED,
+    )
 
     use_age: _switch("age")
     use_gender: _switch("gender")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-import bpy
+from . import areas
 
 
 @dataclass
@@ -20,6 +20,4 @@ status = Status()
 
 def show(message: str, job: Any = None, failed: bool = False) -> None:
     status.job, status.message, status.failed = job, message, failed
-    for window in bpy.data.window_managers[0].windows:
-        for area in window.screen.areas:
-            area.tag_redraw()
+    areas.redraw()

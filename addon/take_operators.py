@@ -3,10 +3,12 @@
 from typing import Any
 
 import bpy
+from bpy.props import IntProperty
 
-from . import armature, phase_live
+from . import armature, phase_live, takes
 from .errors import UserError, sentence
 from .job import Job
+from .properties import MAX_SEED
 from .status import show, status
 
 POLL_SECONDS = 0.01
@@ -29,6 +31,7 @@ class _MakeTake(bpy.types.Operator):
     bl_options = {"UNDO"}
     request: str
     _job: Job
+    _count = 1
 
     def _start(self, context: Any) -> None:
         cancel()
@@ -49,13 +52,17 @@ class _MakeTake(bpy.types.Operator):
         return {"FINISHED"}
 
     def execute(self, context: Any) -> set[Any]:
-        try:
-            self._start(context)
-        except UserError as error:
-            return self._fail(error)
-        return self._finish(context)
+        for _ in range(self._count):
+            try:
+                self._start(context)
+            except UserError as error:
+                return self._fail(error)
+            if self._finish(context) != {"FINISHED"}:
+                return {"CANCELLED"}
+        return {"FINISHED"}
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
+        self._made = 0
         try:
             self._start(context)
         except UserError as error:
@@ -67,14 +74,21 @@ class _MakeTake(bpy.types.Operator):
     def modal(self, context: Any, event: Any) -> set[Any]:
         if status.job is not self._job:
             self.cancel(context)
-            return {"CANCELLED", "PASS_THROUGH"}
+            return {"FINISHED" if self._made else "CANCELLED", "PASS_THROUGH"}
         # Baking in the middle of a drag would put its undo step inside the drag's.
         if event.type == "TIMER" and self._job.progress and context.area:
             context.area.tag_redraw()
         if event.type != "TIMER" or not self._job.ready or armature.dragging():
             return {"PASS_THROUGH"}
+        self._made += (baked := self._finish(context) == {"FINISHED"})
+        try:
+            if baked and self._made < self._count:
+                self._start(context)
+                return {"PASS_THROUGH"}
+        except UserError as error:
+            self._fail(error)
         context.window_manager.event_timer_remove(self._timer)
-        return self._finish(context)
+        return {"FINISHED" if self._made else "CANCELLED"}
 
     def cancel(self, context: Any) -> None:
         """Blender also calls this when the window closes or another file opens."""
@@ -87,6 +101,25 @@ class Generate(_MakeTake):
     """Make a take of the score, as a new Action on the active armature"""
 
     bl_idname, bl_label, request = "kinescore.generate", "Generate", "generate"
+
+
+class Variations(_MakeTake):
+    """Make several takes of the score, each with the next seed"""
+
+    bl_idname, bl_label, request = "kinescore.variations", "Variations", "generate"
+    count: IntProperty(name="Count", description="How many takes to make", default=4, min=1, max=32)
+
+    @property
+    def _count(self) -> int:  # type: ignore[override]
+        return int(self.count)
+
+    def _start(self, context: Any) -> None:
+        score = armature.required(context).kinescore
+        records = [takes.record(item.action) or {} for item in score.takes]
+        fps = armature.frame_rate(context.scene)
+        while any(record.get("panel", {}).get("score") == score.to_score(fps) for record in records):
+            score.seed = (score.seed + 1) % MAX_SEED
+        super()._start(context)
 
 
 class Restyle(_MakeTake):
@@ -123,4 +156,4 @@ class Cancel(bpy.types.Operator):
         return {"FINISHED"}
 
 
-CLASSES = (Generate, Restyle, Redo, Extend, Bridge, Cancel)
+CLASSES = (Generate, Variations, Restyle, Redo, Extend, Bridge, Cancel)

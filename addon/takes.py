@@ -35,30 +35,58 @@ def bake(
     tidy(actions.bag(action, slot), action)
     write(rig, actions.bag(action, slot), reply, first_frame)
     action[RECORD_KEY] = json.dumps({"format": FORMAT, **reply["take"], "checksum": checksum(action)})
-    action.pop(MOTION_KEY, None)  # Blender 4.5 crashes if an array is set over one of another length
-    action[MOTION_KEY] = reply["original"].ravel()
-    action.use_fake_user = True
-
-    animation = rig.animation_data_create()
-    previous = animation.action
-    animation.action, animation.action_slot = action, slot
-    untouched = is_untouched(previous)
-    if untouched and _is_spare_copy(previous, action):
+    actions.keep(action, MOTION_KEY, reply["original"])
+    previous = actions.current(rig)
+    assign(rig, action, slot)
+    if _is_spare_copy(rig, previous, action):
         name = previous.name
-        bpy.data.actions.remove(previous)
+        remove(rig, previous)
         action.name = name
-    elif previous is not None and previous.is_editable:
-        previous.use_fake_user = True
-        if not untouched:
-            rig[KEPT_KEY] = previous
     return action
 
 
-def _is_spare_copy(old: Any, new: Any) -> bool:
+def assign(rig: Any, action: Any, slot: Any = None) -> None:
+    """Put an Action on the rig, and a take on its list. The one that was there stays in the file."""
+    animation, listed = rig.animation_data_create(), rig.kinescore.takes
+    previous, slot = animation.action, slot or actions.slot_for(rig, action)
+    animation.action, animation.action_slot, action.use_fake_user = action, slot, True
+    if previous is not None and previous.is_editable and previous != action:
+        previous.use_fake_user = True
+        if not is_untouched(previous):
+            rig[KEPT_KEY] = previous
+    for index in reversed(range(len(listed))):
+        if listed[index].action is None:
+            listed.remove(index)
+    for each in (previous, action):
+        if record(each) and not any(item.action == each for item in listed):
+            listed.add().action = each
+
+
+def fork(rig: Any, source: Any, word: str) -> Any:
+    """A copy of an Action, in its place on the rig."""
+    action = source.copy()
+    action.name = f"{source.name[:50]} {word}"
+    assign(rig, action, action.slots[actions.slot_for(rig, source).identifier])
+    return action
+
+
+def remove(rig: Any, action: Any) -> None:
+    listed = rig.kinescore.takes
+    listed.remove(next(index for index, item in enumerate(listed) if item.action == action))
+    bpy.data.actions.remove(action)
+
+
+def is_spare(rig: Any, action: Any) -> bool:
+    """Whether nothing would be lost with it that its score could not make again."""
+    items = [item for item in rig.kinescore.takes if action and item.action == action and not item.kept]
+    unused = items and action.users == action.use_fake_user + len(items) + (action == actions.current(rig))
+    return bool(unused and not action.asset_data and not action.pose_markers and is_untouched(action))
+
+
+def _is_spare_copy(rig: Any, old: Any, new: Any) -> bool:
     """Pressing Generate twice leaves one take, not two that are the same."""
-    unused = old.users == old.use_fake_user and not old.asset_data and not old.pose_markers
-    old_record, new_record = (json.loads(action[RECORD_KEY]) | {"checksum": 0} for action in (old, new))
-    if not unused or old_record != new_record:
+    old_record, new_record = ((record(action) or {}) | {"checksum": 0} for action in (old, new))
+    if old_record != new_record or not is_spare(rig, old):
         return False
     first, second = (np.concatenate([actions.keys(curve) for curve in actions.curves(action)]) for action in (old, new))
     return first.shape == second.shape and np.allclose(first, second, rtol=0, atol=1e-4)

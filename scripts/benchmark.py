@@ -96,7 +96,7 @@ def panel() -> None:
             timed(f"Panel, a phase slider of {part}, to the posed rig", partial(slide, knobs, gains))
         client = addon.backend.client()
         request = {"op": "generate", "score": {"text": "walk", "duration": 50, "fps": 60}}
-        reply = client.submit(request | addon.armature.describe(rig)).result()
+        reply = client.submit(request | addon.describing.describe(rig)).result()
         timed("Baking 3,000 frames", lambda: addon.takes.bake(rig, reply, 1), 9)
         if sys.platform == "linux":
             peak = Path(f"/proc/{client.process.pid}/status").read_text().split("VmHWM:")[1].split()[0]

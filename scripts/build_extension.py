@@ -11,8 +11,13 @@ CONTENTS = (
     "__init__.py",
     "addon/*.py",
     "addon/*.npz",
+    "addon/*.json",
     "backend/kinescore/__init__.py",
     "backend/kinescore/wire.py",
+    "backend/kinescore/errors.py",
+    "backend/kinescore/files.py",
+    "backend/kinescore/motion/skeleton.py",
+    "backend/kinescore/rigs/*.py",
 )
 
 

@@ -1,5 +1,6 @@
 """Blender as a Python module, with the add-on installed from its zip into a throwaway profile."""
 
+import ctypes
 import os
 import sys
 import tempfile
@@ -30,6 +31,8 @@ def blender() -> Iterator[Any]:
             yield bpy
         finally:
             bpy.ops.preferences.addon_disable(module=EXTENSION)  # or the module hangs at exit
+            if sys.platform == "linux":  # after Rigify it hangs in a C++ destructor anyway, so leave before those run
+                (libc := ctypes.CDLL(None)).on_exit(libc._exit, None)
 
 
 def add_character(bpy: Any, text: str, **settings: float) -> Any:

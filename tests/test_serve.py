@@ -58,7 +58,7 @@ def test_a_cancelled_job_says_so_and_the_next_gets_its_own_answer(server):
         ({"id": 3, "op": "dance"}, "unknown request"),
         ({"id": 3, "op": "generate"}, "could not handle"),
         (WALK | {"id": 3, "score": {"text": ""}}, "prompt is empty"),
-        (WALK | {"id": 3, "bones": ["root", *NAMES[1:]]}, "lacks SMPL's bones pelvis"),
+        (WALK | {"id": 3, "map": {"pelvis": "pelvis"}}, "no bone for the spine3, head"),
         (WALK | {"id": 3, "op": "restyle", "take": {}}, "stored motion is damaged"),
     ],
 )

@@ -1,7 +1,9 @@
 """What the backend does for each request that needs an armature."""
 
+import json
 from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,22 +17,32 @@ from kinescore.keying import keys
 from kinescore.motion import channels, features, fingers
 from kinescore.motion.floor import level
 from kinescore.motion.kinematics import Motion
-from kinescore.motion.rig import Rig
 from kinescore.motion.rotations import continuous_quaternions
 from kinescore.motion.skeleton import NAMES, STANDARD, Array
 from kinescore.pipeline import marks, prompts
 from kinescore.pipeline.marks import Marks
 from kinescore.pipeline.take import Performance, Take
+from kinescore.rigs.rig import Rig
 from kinescore.score import Score
-from kinescore.wire import Message
+from kinescore.wire import ARMATURE, Message
 
 if TYPE_CHECKING:
     from kinescore.api import Kinescore
 
 
 def rig_of(request: Message) -> Rig:
-    modes = request.get("modes") or ["QUATERNION"] * len(request["bones"])
-    return Rig.from_bones(request["bones"], request["parents"], request["rest"], modes, request.get("metres", 1))
+    about = json.dumps({key: value for key, value in request.items() if key in ARMATURE and key != "rest"})
+    return _rig(about, request["rest"].tobytes())
+
+
+@lru_cache(8)
+def _rig(about: str, rest: bytes) -> Rig:
+    return Rig.described(json.loads(about) | {"rest": np.frombuffer(rest, np.float32).reshape(-1, 4, 4)})
+
+
+def motion_of(request: Message, rig: Rig, key: str, fps: float) -> Motion:
+    """Some transforms of the request's, with how Blender shows them, if it has said."""
+    return rig.read(request[key].reshape(-1, len(rig.modes), 10), fps, request.get(f"{key} seen"))
 
 
 def answer(model: "Kinescore", request: Message, progress: Callable[[float], None]) -> Message:
@@ -40,13 +52,9 @@ def answer(model: "Kinescore", request: Message, progress: Callable[[float], Non
     poses = dict(zip(times := request.get("pose_times", ()), request.get("poses", ()), strict=True))
     if len(poses) < len(times):
         raise KinescoreError("two key poses are on the same frame")
-    clips = {clip["source"]: request[f"clip {n}"] for n, clip in enumerate(request["score"].get("clips", ()))}
-    sources = {name: rig.read(transforms, fps) for name, transforms in clips.items()}
-    asked = (
-        request["score"]
-        if restyled
-        else _placed(request, rig, poses, [*sources.values(), rig.read(standing[None], fps)][0])
-    )
+    clips = {clip["source"]: f"clip {n}" for n, clip in enumerate(request["score"].get("clips", ()))}
+    sources = {name: motion_of(request, rig, key, fps) for name, key in clips.items()}
+    asked = request["score"] if restyled else placed(request, rig, list(sources.values()))
     _, person = prompts.cast(Score.parse(asked, {"text": asked.get("text", "").strip() or "anything"}))
     if request.get("reshape"):
         rig = rig.shaped_like(person.skeleton)
@@ -57,7 +65,7 @@ def answer(model: "Kinescore", request: Message, progress: Callable[[float], Non
     else:
         take = model.generate(asked, sources=sources, body=rig.skeleton, progress=progress)
     assert take.score is not None
-    original, kept = take.original, [clips[clip.source] for clip in take.marks.direction.clips]
+    original, kept = take.original, [request[clips[clip.source]] for clip in take.marks.direction.clips]
     bones, transforms, keyed = keys(take, rig, standing, poses, kept)
     rotations = continuous_quaternions(original.motion.rotations).reshape(len(original.motion), -1)
     return {
@@ -78,10 +86,11 @@ def answer(model: "Kinescore", request: Message, progress: Callable[[float], Non
     }
 
 
-def _placed(request: Message, rig: Rig, poses: dict[float, Array], standing: Motion) -> dict[str, Any]:
+def placed(request: Message, rig: Rig, clips: list[Motion]) -> dict[str, Any]:
     """The request's score, with what came in the armature's own terms: its start, waypoints, pins and key poses."""
     score = dict(request["score"])
     if "standing" in request and not score.get("start"):
+        standing = clips[0] if clips else motion_of(request, rig, "standing", 1)
         (x, _, z), facing = standing.root[0].round(5).tolist(), np.degrees(features.heading(standing[:1])[0])
         score["start"] = {"position": [x, level(standing), z], "facing": round(float(facing), 3)}
 
@@ -92,8 +101,11 @@ def _placed(request: Message, rig: Rig, poses: dict[float, Array], standing: Mot
     if request.get("waypoints"):
         score["path"] = timed(request["waypoints"])[:, [0, 1, 3]].tolist()
     pins = [pin | {"point": timed(pin["point"]).tolist()} for pin in request.get("pins", ())]
-    if pins or poses:
-        score["poses"] = pins + [marks.pose_of(rig.read(pose[None], 1), 0, time) for time, pose in poses.items()]
+    if times := request.get("pose_times"):
+        poses = motion_of(request, rig, "poses", 1)
+        pins += [marks.pose_of(poses, index, time) for index, time in enumerate(times)]
+    if pins:
+        score["poses"] = pins
     return score
 
 

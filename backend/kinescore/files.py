@@ -1,10 +1,10 @@
-"""Reading and writing users' files, with failures told in their terms."""
+"""Reading and writing users' files, with failures told in their terms. The add-on imports this too."""
 
 import hashlib
 import uuid
 from pathlib import Path
 
-from kinescore.errors import KinescoreError
+from .errors import KinescoreError
 
 
 def read_text(path: Path, max_bytes: int) -> str:

@@ -7,9 +7,9 @@ from kinescore.errors import KinescoreError
 from kinescore.motion import channels, easing, fingers
 from kinescore.motion.channels import CHANNELS, LOCATION, ROTATION
 from kinescore.motion.kinematics import Motion
-from kinescore.motion.rig import Rig
 from kinescore.motion.skeleton import JOINT, Array
 from kinescore.pipeline.take import Take
+from kinescore.rigs.rig import Rig
 
 EASE = 0.12  # seconds
 
@@ -24,10 +24,13 @@ def keys(
     motion, direction, marks = take.motion, take.marks.direction, take.marks
     if direction.hands and not rig.fingers:
         raise KinescoreError("the score has hand poses, and the armature has no finger bones")
-    joints = [bone for bone in rig.joints if bone >= 0]
-    transforms = np.tile(standing, (len(motion), 1, 1))
-    keyed = np.zeros((len(standing), len(CHANNELS)), bool)
-    keyed[[*joints, *rig.above, *rig.fingers.values()], 1] = keyed[[joints[0], *rig.above], 0] = True
+    links, start = rig.links, standing.copy()
+    own = [*links.joints, *rig.rested, *rig.fingers.values()]
+    start[own, : ROTATION.stop] = channels.at_rest(rig.modes)[own, : ROTATION.stop]
+    transforms, keyed = np.tile(start, (len(motion), 1, 1)), np.zeros((len(standing), len(CHANNELS)), bool)
+    keyed[:, 0] = np.abs(start - standing)[:, LOCATION].max(1) > 1e-6
+    keyed[[*links.turned, *rig.rested, *rig.above, *rig.fingers.values()], 1] = True
+    keyed[[*links.located, *rig.map.rested, *rig.above], 0] = True
     if rig.fingers:
         rig.pose_fingers(transforms, take.fingers)
     if direction.root_motion:
@@ -42,26 +45,22 @@ def keys(
     if direction.root_motion:  # the root bone goes its own way under a key pose
         given[:, rig.above] = np.nan
     hands = [JOINT[f"{side}_wrist"] for side in direction.hands]
-    posed = {bone: fingers.WRISTS[index] for index, bone in rig.fingers.items() if fingers.WRISTS[index] in hands}
+    posed = {bone: [wrist] for index, bone in rig.fingers.items() if (wrist := fingers.WRISTS[index]) in hands}
     kept, held = np.zeros(given.shape[:2], bool), marks.held[:: marks.finer]
-    for clip, (_, start, align) in zip(clips, direction.clips, strict=True):
-        frames = slice(first := round(start * take.fps), first + len(clip))
+    for clip, (_, seconds, align) in zip(clips, direction.clips, strict=True):
+        frames = slice(first := round(seconds * take.fps), first + len(clip))
         kept[frames] = True  # bones that Kinescore does not move, such as a jaw, are never redone
-        kept[frames, rig.above] = held[frames, :1]
-        for joint, bone in enumerate(rig.joints):
-            owned = [bone][: bone >= 0] + [b for b, wrist in posed.items() if wrist == joint]
-            kept[frames, owned] = held[frames, joint, None]
-        kept[frames, [joints[0], *rig.above]] &= not align
+        for bone, joints in (dict.fromkeys(rig.above, (0,)) | links.joints | posed).items():
+            kept[frames, bone] = held[frames][:, joints].all(1) & (not align or 0 not in joints)
         given[frames][kept[frames]] = clip[kept[frames]]
         _check_root(rig, clip, take.motion[frames], direction.root_motion)
-    for bone, mode in enumerate(rig.modes):
-        at = np.flatnonzero(~np.isnan(given[:, bone, 0]))
-        own = bone in posed or (direction.root_motion and bone in rig.above)
-        if len(at):
-            transforms[:, bone, ROTATION] = channels.near(transforms[:, bone, ROTATION], given[:, bone, ROTATION], mode)
-            transforms[:, bone] = _joined(transforms[:, bone], given[:, bone], at, not own, EASE * take.fps)
+    for bone in np.flatnonzero((np.abs(given - transforms) > 0).any((0, 2))).tolist():
+        at, mode = np.flatnonzero(~np.isnan(given[:, bone, 0])), rig.modes[bone]
+        across = not (bone in posed or (direction.root_motion and bone in rig.above))
+        transforms[:, bone, ROTATION] = channels.near(transforms[:, bone, ROTATION], given[:, bone, ROTATION], mode)
+        transforms[:, bone] = _joined(transforms[:, bone], given[:, bone], at, across, EASE * take.fps)
     rig.pose(transforms, motion)
-    for bone in joints:
+    for bone in links.turned:
         transforms[:, bone, ROTATION] = channels.near(
             transforms[:, bone, ROTATION], given[:, bone, ROTATION], rig.modes[bone]
         )
@@ -78,7 +77,7 @@ def keys(
 
 
 def _check_root(rig: Rig, clip: Array, motion: Motion, root_motion: bool) -> None:
-    carried = np.ptp(clip[:, rig.above, LOCATION], axis=0).max(initial=0) * rig.metres / rig.skeleton.size
+    carried = np.ptp(clip[:, rig.above, LOCATION], axis=0).max(initial=0) * rig.armature.metres / rig.skeleton.size
     if carried > 0.2 and not root_motion:
         raise KinescoreError("the Action travels on its root bone; set Travel to Root Bone")
     if root_motion and carried < 0.01 and np.ptp(motion.root[:, ::2], axis=0).max() > 0.5 * rig.skeleton.size:

@@ -7,12 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from kinescore import knobs
-from kinescore.answers import rig_of
+from kinescore.answers import motion_of, rig_of
 from kinescore.direction import Direction
 from kinescore.motion import channels, travel
 from kinescore.motion.channels import LOCATION, ROTATION
-from kinescore.motion.rig import Rig
-from kinescore.motion.rotations import Y
 from kinescore.phase import report
 from kinescore.phase.editing import Editor
 from kinescore.phase.rhythm import rhythmic_in_both
@@ -23,24 +21,22 @@ if TYPE_CHECKING:
 
 
 @lru_cache(2)
-def _slot(_: bytes) -> list[tuple[Rig, Editor]]:
+def _slot(*_: object) -> list[Editor]:
     """A drag sends the same motion many times a second, and it is read only once."""
     return []
 
 
 def answer(model: "Kinescore", request: Message) -> Message:
     """Without `phase`, the motion's own curves. With it, the transforms that the knobs give."""
-    base, fps, score = request["base"], request["fps"], request.get("score", {})
-    about = repr((fps, score, request["modes"], request["metres"])).encode()
-    if not (slot := _slot(hashlib.sha1(base.tobytes() + request["rest"].tobytes() + about).digest())):
-        rig = rig_of(request)
-        slot.append((rig, model.editor(rig.read(base, fps), Direction.parse(score))))
-    rig, editor = slot[0]
+    rig, base, fps, score = rig_of(request), request["base"], request["fps"], request.get("score", {})
+    if not (slot := _slot(rig, hashlib.sha1(base).digest(), fps, repr(score))):
+        slot.append(model.editor(motion_of(request, rig, "base", fps), Direction.parse(score)))
+    (editor,) = slot
     if "phase" not in request:
         parts, seconds = editor.reading.parts, (len(base) - 1) / fps
         names = list(knobs.AT_REST)
         if "driver" in request:
-            driver = model.editor(rig.read(request["driver"], fps)).reading.parts
+            driver = model.editor(motion_of(request, rig, "driver", fps)).reading.parts
             parts, names = (
                 {part: driver[part] for part in rhythmic_in_both(parts, driver)},
                 names[: 2 - editor.direction.loop],
@@ -57,13 +53,12 @@ def answer(model: "Kinescore", request: Message) -> Message:
     moved = (motion.rotations != editor.motion.rotations).any((2, 3))
     moved[:, 0] |= (motion.root != editor.motion.root).any(1)
     if moved[:, 0].any() and rig.above and np.ptp(base[:, rig.above[-1], LOCATION], axis=0).any():
-        places, facings = travel.root_bone(motion)
-        rig.pose_root(transforms, places + editor.direction.start.position[1] * Y, facings)
+        rig.pose_root(transforms, *travel.root_bone(motion, editor.direction.start.position[1]))
     rig.pose(transforms, motion)
-    for joint, bone in ((joint, bone) for joint, bone in enumerate(rig.joints) if bone >= 0):
-        if moved[:, joint].any():
+    for bone, joints in rig.links.joints.items():
+        if (changed := moved[:, joints].any(1)).any():
             transforms[:, bone, ROTATION] = channels.near(
                 transforms[:, bone, ROTATION], base[:, bone, ROTATION], rig.modes[bone]
             )
-        transforms[~moved[:, joint], bone] = base[~moved[:, joint], bone]
+        transforms[~changed, bone] = base[~changed, bone]
     return {"transforms": transforms, "notes": notes + editor.notes(turned)}

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache, partial
+from pathlib import Path
 from typing import IO, TYPE_CHECKING, NoReturn
 
 from kinescore import checks, wire
@@ -41,7 +42,7 @@ class Server:
             self._jobs.get(number, threading.Event()).set()
         elif op == "check":
             self._reply(number, partial(_check, request))
-        elif op in ("generate", "restyle", "phase"):
+        elif op in ("generate", "restyle", "phase", "body"):
             cancel = self._jobs[number] = threading.Event()
             self._worker.submit(self._reply, number, partial(self._work, request, cancel))
         else:
@@ -50,6 +51,10 @@ class Server:
     def _work(self, request: Message, cancel: threading.Event) -> Message:
         if cancel.is_set():
             raise Cancelled
+        if request["op"] == "body":
+            from kinescore.rigs import smpl
+
+            return smpl.body(Path(request["path"]), request["trusted"])
         model = self._model()
         from kinescore import answers, phase_answers
 
@@ -87,6 +92,10 @@ class Server:
 
 def _check(request: Message) -> Message:
     """A score file's text as a complete score. One that names no rate has the request's."""
+    if "json" not in request:  # the other way: the panel's score, as a file would have it
+        from kinescore.answers import placed, rig_of
+
+        return {"score": Score.parse(placed(request, rig_of(request), [])).to_dict()}
     given = checks.mapping("the score", checks.parse_json(request["json"]))
     score = Score.parse({"fps": request.get("fps")} | given)
     if not score.direction.steers or "bones" not in request:

@@ -14,6 +14,9 @@ MAGIC = b"KNS1"
 MAX_BYTES = 256 * 2**20
 _HEADER = struct.Struct("<4sII")
 Message = dict[str, Any]
+ARMATURE = ["bones", "parents", "rest", "modes", "metres", "map", "up", "controls", "constraints", "scaled"]
+ARMATURE += ["connected", "unturned", "unlocal"]
+"""The keys by which a request describes an armature."""
 
 
 class WireError(Exception):

@@ -50,7 +50,7 @@ def test_no_armature_or_the_wrong_one(bpy):
     refused(bpy, "No armature is active")
     bpy.ops.object.armature_add()
     bpy.context.object.kinescore.text = "walk"
-    refused(bpy, "lacks SMPL's bones pelvis")
+    refused(bpy, "no left leg, no right leg, no left arm, no right arm")
 
 
 def test_nothing_to_restyle(bpy, rig):

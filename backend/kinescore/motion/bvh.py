@@ -15,6 +15,7 @@ from kinescore.motion.kinematics import Motion
 from kinescore.motion.rotations import Y, about, continuous_eulers, inverse, norm, rotate
 from kinescore.motion.skeleton import (
     ANKLES,
+    FINGERS,
     HIPS,
     KNEES,
     NAMES,
@@ -26,6 +27,7 @@ from kinescore.motion.skeleton import (
     pair,
     without_side,
 )
+from kinescore.rigs import mapping
 
 MAX_BYTES = 128 * 2**20
 MAX_JOINTS = 1000
@@ -153,7 +155,9 @@ def _as_it_is(joints: list[_Joint], table: Array, fps: float) -> Motion:
 
 
 def _to_standard(joints: list[_Joint], table: Array, fps: float) -> Motion:
-    found = humanoid.find_joints([joint.name for joint in joints], [joint.parent for joint in joints])
+    named, found = mapping.by_name([joint.name for joint in joints], [joint.parent for joint in joints]), list[int]()
+    for name, parent in zip(NAMES, PARENTS, strict=True):
+        found.append(named[name] if name in named else found[parent])
     rest, world, points = _pose(joints, table, found)
     leg = np.median(norm(points[:, KNEES] - points[:, HIPS]) + norm(points[:, ANKLES] - points[:, KNEES]))
     if leg < 1e-6:
@@ -185,7 +189,7 @@ def encode(motion: Motion, digits: Array | None = None, root: tuple[Array, Array
     rotations, places = list(motion.rotations.swapaxes(0, 1)), {0: motion.root}
     if digits is not None:
         parents += [wrist if index % 3 == 0 else len(NAMES) + index - 1 for index, wrist in enumerate(fingers.WRISTS)]
-        names, offsets = names + fingers.NAMES, [*offsets, *fingers.OFFSETS * motion.skeleton.size]
+        names, offsets = names + FINGERS, [*offsets, *fingers.OFFSETS * motion.skeleton.size]
         rotations += list(digits.swapaxes(0, 1))
     if root is not None:
         turn, parents[0] = about(Y, root[1]), len(names)

@@ -16,7 +16,7 @@ CHANNELS = (LOCATION, ROTATION, SCALE)
 def at_rest(modes: Sequence[str]) -> Array:
     """[B, 10]"""
     rotations = {"QUATERNION": (1, 0, 0, 0), "AXIS_ANGLE": (0, 0, 1, 0)}
-    return np.array([(0, 0, 0, *rotations.get(mode, (0, 0, 0, 0)), 1, 1, 1) for mode in modes], np.float32)
+    return np.array([(0, 0, 0, *rotations.get(mode, (0, 0, 0, 0)), 1, 1, 1) for mode in modes], "f").reshape(-1, 10)
 
 
 def matrices(values: Array, mode: str) -> Array:

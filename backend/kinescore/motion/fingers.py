@@ -6,12 +6,9 @@ import numpy as np
 
 from kinescore.motion.kinematics import smooth
 from kinescore.motion.rotations import from_rotvec, unit
-from kinescore.motion.skeleton import JOINT, Array
+from kinescore.motion.skeleton import FINGERS, JOINT, Array
 
-DIGITS = ("index", "middle", "pinky", "ring", "thumb")
-NAMES = [f"{side}_{digit}{bone}" for side in ("left", "right") for digit in DIGITS for bone in (1, 2, 3)]
-"""As SMPL-H and SMPL-X name and order them."""
-WRISTS = [JOINT[f"{name.partition('_')[0]}_wrist"] for name in NAMES]
+WRISTS = [JOINT[f"{name.partition('_')[0]}_wrist"] for name in FINGERS]
 CHANGE = 0.06  # seconds
 _FIST, _FLAT = (80, 100, 60), (0, 0, 0)
 _CURLS = {

@@ -1,7 +1,4 @@
-"""Finding SMPL's joints, and its T-pose, in somebody else's skeleton."""
-
-import re
-from collections.abc import Sequence
+"""Finding SMPL's T-pose in somebody else's skeleton."""
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -10,16 +7,6 @@ from kinescore.errors import KinescoreError
 from kinescore.motion.rotations import X, Y, from_rotvec, inverse, norm, rotate, swing, unit
 from kinescore.motion.skeleton import ANKLES, HIPS, JOINT, NAMES, PARENTS, STANDARD, TOES, Array, pair
 
-# The first name that a skeleton has wins: "shoulder" is the collar bone in a skeleton that also has an "arm".
-ALIASES = {
-    "hip": ("upleg", "upperleg", "thigh", "femur", "hip"),
-    "knee": ("knee", "lowerleg", "lowleg", "shin", "calf", "tibia", "leg"),
-    "ankle": ("ankle", "foot"),
-    "shoulder": ("upperarm", "uparm", "arm", "shldr", "humerus", "shoulder"),
-    "elbow": ("elbow", "forearm", "lowerarm", "lowarm", "radius"),
-    "wrist": ("wrist", "hand"),
-}
-_PREFIX = re.compile(r"^(mixamorig\d*|bip\d+|character\d+|[mf]avg|def)")
 _NECK, _SHOULDERS = JOINT["neck"], pair("shoulder")
 _LIMB_BONES = [
     (JOINT[f"{side}_{upper}"], JOINT[f"{side}_{lower}"])
@@ -28,54 +15,16 @@ _LIMB_BONES = [
 ]
 
 
-def find_joints(names: Sequence[str], parents: Sequence[int]) -> list[int]:
-    """For each SMPL joint, the skeleton's joint that drives it. Limbs go by name, the rest by the tree."""
-    known: dict[str, int] = {}
-    for index, name in enumerate(names):
-        known.setdefault(_PREFIX.sub("", re.sub(r"[^a-z0-9]", "", name.lower().rpartition(":")[2])), index)
-    spellings = {"head": ["head"]} | {
-        f"{side}_{kind}": [s for a in aliases for s in (side + a, side[0] + a, a + side[0], a + side)]
-        for side in ("left", "right")
-        for kind, aliases in ALIASES.items()
-    }
-    found = {name: next((known[s] for s in tried if s in known), -1) for name, tried in spellings.items()}
-    if missing := [name.replace("_", " ") for name, index in found.items() if index < 0]:
-        raise KinescoreError(f"the skeleton has no joint that is named like a {', '.join(missing)}")
-
-    def lineage(joint: int) -> list[int]:
-        line = [joint]
-        while parents[line[-1]] >= 0:
-            line.append(parents[line[-1]])
-        return line[::-1]
-
-    def fork(kind: str) -> int:
-        left, right = (lineage(found[f"{side}_{kind}"]) for side in ("left", "right"))
-        return [a for a, b in zip(left, right, strict=False) if a == b][-1]
-
-    def below(top: int, bottom: int) -> list[int]:
-        above = set(lineage(top))
-        return [joint for joint in lineage(bottom) if joint not in above] or [bottom]
-
-    pelvis, chest = fork("hip"), fork("shoulder")
-    spine = below(pelvis, chest)
-    found |= {"pelvis": pelvis, "spine1": spine[len(spine) // 4], "spine2": spine[(len(spine) - 1) * 2 // 3]}
-    found |= {"spine3": chest, "neck": below(chest, found["head"])[0]}
-    for side in ("left", "right"):
-        ankle = found[f"{side}_ankle"]
-        found[f"{side}_collar"] = parents[found[f"{side}_shoulder"]]
-        found[f"{side}_foot"] = next((joint for joint, parent in enumerate(parents) if parent == ankle), ankle)
-        found[f"{side}_hand"] = found[f"{side}_wrist"]
-    return [found[name] for name in NAMES]
-
-
 def standing_axes(rest: Array) -> Array | None:
-    """The columns (left, up, forward) of a rest pose [24, 3] that stands along coordinate axes, else None."""
+    """The columns (left, up, forward) of a rest pose [24, 3] that stands along a coordinate axis, else None."""
     hips = rest[HIPS].mean(0)
     lefts = unit(np.stack([rest[left] - rest[right] for left, right in (HIPS, _SHOULDERS)]))
     ups = unit(np.stack([rest[_NECK] - hips, *(rest[HIPS] - rest[ANKLES])]))
     left, up = (np.sign(v[0]) * (np.abs(v[0]) == np.abs(v[0]).max()) for v in (lefts, ups))
+    if (level := unit(lefts.sum(0) * (1 - np.abs(up)))) @ left < 0.995:  # it was turned, and that was applied
+        left = level
     forward = np.cross(left, up)
-    stands = (lefts @ left).min() > 0.9 and (ups @ up).min() > 0.85 and abs(norm(forward) - 1) < 1e-6
+    stands = (lefts @ left).min() > 0.9 and (ups @ up).min() > 0.8 and abs(norm(forward) - 1) < 1e-6
     return np.stack([left, up, forward], 1) if stands and ((rest[TOES] - rest[ANKLES]) @ forward).min() >= 0 else None
 
 

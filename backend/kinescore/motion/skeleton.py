@@ -15,6 +15,9 @@ NAMES = (
 )  # fmt: skip
 PARENTS = (-1, 0, 0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 9, 9, 12, 13, 14, 16, 17, 18, 19, 20, 21)
 JOINT = {name: index for index, name in enumerate(NAMES)}
+DIGITS = ("index", "middle", "pinky", "ring", "thumb")
+FINGERS = [f"{side}_{digit}{bone}" for side in ("left", "right") for digit in DIGITS for bone in (1, 2, 3)]
+"""As SMPL-H and SMPL-X name and order them."""
 
 
 def pair(name: str) -> list[int]:

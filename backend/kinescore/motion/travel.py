@@ -79,6 +79,6 @@ def closed(motion: Motion) -> Motion:
     return replace(motion, root=root, rotations=from_rotvec(share[..., None] * turns) @ motion.rotations)
 
 
-def root_bone(motion: Motion) -> tuple[Array, Array]:
+def root_bone(motion: Motion, floor: float = 0) -> tuple[Array, Array]:
     """[T, 3] and [T] radians: where a bone on the floor under the body is, and which way it faces."""
-    return travel(motion) + motion.root[0] * (1, 0, 1), steady(heading(motion), SWAY * motion.fps)
+    return travel(motion) + motion.root[0] * (1, 0, 1) + floor * Y, steady(heading(motion), SWAY * motion.fps)

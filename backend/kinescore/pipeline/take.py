@@ -12,7 +12,6 @@ from kinescore.body.person import Person
 from kinescore.files import write_bytes
 from kinescore.motion import fingers, travel
 from kinescore.motion.kinematics import Motion
-from kinescore.motion.rotations import Y
 from kinescore.motion.skeleton import Array
 from kinescore.pipeline import finishing
 from kinescore.pipeline.marks import Marks, pose_of
@@ -66,8 +65,7 @@ class Take:
     @property
     def root_bone(self) -> tuple[Array, Array]:
         """[T, 3] and [T] radians: the place and the facing of a bone on the floor that carries the travel."""
-        places, facings = travel.root_bone(self.motion)
-        return places + self.marks.direction.start.position[1] * Y, facings
+        return travel.root_bone(self.motion, self.marks.direction.start.position[1])
 
     def pose(self, seconds: float, time: float | None = None) -> dict[str, Any]:
         """The pose at a moment, as a key pose for a score at the same or another time."""

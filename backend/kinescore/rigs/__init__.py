@@ -1,0 +1,1 @@
+"""Other people's armatures. The add-on imports `mapping` too, so that needs only numpy, and imports relatively."""
