@@ -9,6 +9,7 @@ from . import (
     direction_operators,
     direction_panel,
     direction_properties,
+    live,
     operators,
     output,
     panel,
@@ -38,6 +39,12 @@ def register() -> None:
     bpy.types.Object.kinescore = bpy.props.PointerProperty(type=properties.ScoreProperties)  # type: ignore[attr-defined]
     bpy.app.handlers.load_post.append(take_operators.forget)
     bpy.app.handlers.depsgraph_update_post.append(phase_live.changed)
+    bpy.types.WindowManager.kinescore_live = bpy.props.BoolProperty(  # type: ignore[attr-defined]
+        name="Live",
+        description="Make the take anew as you change the score, or drag a waypoint, a pin or a strip",
+        options={"SKIP_SAVE"},
+        update=live.switched,
+    )
     timeline.start()
 
 
@@ -46,6 +53,8 @@ def unregister() -> None:
     bpy.app.handlers.depsgraph_update_post.remove(phase_live.changed)
     phase_live.stop()
     timeline.stop()
+    live.stop()
+    del bpy.types.WindowManager.kinescore_live  # type: ignore[attr-defined]
     take_operators.cancel()
     backend.stop()
     del bpy.types.Object.kinescore  # type: ignore[attr-defined]

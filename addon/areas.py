@@ -7,6 +7,9 @@ import bpy
 
 from .errors import UserError
 
+TALL = 250  # pixels
+_own = 0
+
 
 def redraw() -> None:
     for window in bpy.data.window_managers[0].windows:
@@ -14,16 +17,19 @@ def redraw() -> None:
             area.tag_redraw()
 
 
-def opened(context: Any, kind: str, frame: Callable[[], object], height: float = 0) -> Any:
-    """An editor of a kind that is open and so tall, or else a new one under the viewport. `frame` is run in it."""
+def opened(context: Any, kind: str, frame: Callable[[], object]) -> Any:
+    """A tall editor of a kind: one that is open, or else our own under the viewport. `frame` is run in it."""
+    global _own
     if context.area is None or context.window is None:
         raise UserError("this needs a window")
-    window, areas = context.window, context.screen.areas
-    area = next((area for area in areas if area.ui_type == kind and area.height >= height), None)
-    if area is None:
-        bpy.ops.screen.area_split(direction="HORIZONTAL", factor=min(1.2 * height / context.area.height, 0.45) or 0.35)
-        area = areas[-1]
-        area.ui_type = kind
+    window, areas, tall = context.window, context.screen.areas, TALL * context.preferences.system.ui_scale
+    fit = [area for area in areas if area.ui_type == kind and area.height >= 0.7 * tall]
+    fit += [area for area in areas if area.as_pointer() == _own and area.ui_type in ("TIMELINE", "FCURVES")]
+    if not fit:
+        bpy.ops.screen.area_split(direction="HORIZONTAL", factor=min(tall / context.area.height, 0.45))
+        _own = areas[-1].as_pointer()
+    area = fit[0] if fit else areas[-1]
+    area.ui_type = kind
 
     def later() -> None:
         if area in window.screen.areas[:]:

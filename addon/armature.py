@@ -9,16 +9,27 @@ import bpy
 from .errors import UserError
 
 _DRAGS = ("TRANSFORM_OT", "KINESCORE_OT_drag_strip")
+_last_uid = 0
 
 
 def active(context: Any) -> Any:
-    """The active armature, or the one that deforms the active mesh, or None."""
+    """The active armature, or the one that deforms the active mesh, or whose score the active object is in."""
+    global _last_uid
     chosen = context.view_layer.objects.active
-    if chosen is not None and chosen.type == "MESH":
-        return chosen.find_armature()
-    if chosen is None or chosen.type != "ARMATURE":
+    if chosen is None:
         return None
-    return getattr(chosen.data, "rigify_target_rig", None) or chosen  # a metarig only describes its rig
+    if chosen.type == "ARMATURE":
+        rig = getattr(chosen.data, "rigify_target_rig", None) or chosen  # a metarig only describes its rig
+    elif (rig := chosen.find_armature()) is None:
+        led = [each for each in context.scene.objects if each.type == "ARMATURE" and _leads(chosen, each)]
+        rig = max(led, key=lambda each: each.session_uid == _last_uid, default=None)
+    _last_uid = rig.session_uid if rig else _last_uid
+    return rig
+
+
+def _leads(thing: Any, rig: Any) -> bool:
+    direction = rig.kinescore.direction
+    return thing == direction.curve or any(item.target == thing for item in (*direction.waypoints, *direction.pins))
 
 
 def required(context: Any) -> Any:

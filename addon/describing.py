@@ -4,6 +4,7 @@ import json
 from functools import lru_cache
 from typing import Any
 
+import bpy
 import numpy as np
 
 from ..backend.kinescore.rigs.mapping import BoneMap
@@ -75,6 +76,7 @@ def describe(rig: Any) -> Message:
         "modes": [bone.rotation_mode for bone in bones],
         "metres": rig.matrix_world.median_scale or 1,
         "scaled": [(i, x) for i, (x, y, z) in scales if abs(x - 1) > 1e-3 and x > 0 and abs(x - y) + abs(x - z) < 1e-3],
+        "adapter": rig.kinescore.adapter and bpy.path.abspath(rig.kinescore.adapter),
         "constraints": _constraints(rig, _map_of(shape)),
     }
 

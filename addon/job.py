@@ -19,7 +19,7 @@ class Job:
         shelf.stop_comparing(context.scene)
         self._asked = asking.ask(context, rig, op)
         self._score = rig.kinescore.to_score(self._asked.request["score"]["fps"])
-        self._panel = scores.remembered(rig, self._score)
+        self._panel = scores.remembered(context, rig, self._score)
         self._reply = backend.client().submit(self._asked.request)
 
     @property
@@ -72,7 +72,11 @@ class Job:
                 notes += [f"{sentence(note)}." for note in phase.update(rig, self._score["fps"])]
             except UserError as error:
                 notes.append(f"The phase sliders could not be applied: {error}.")
-        if self._op != "restyle" and rig.kinescore.to_score(self._score["fps"]) == self._score:
+        if (
+            self._op != "restyle"
+            and not armature.dragging()
+            and rig.kinescore.to_score(self._score["fps"]) == self._score
+        ):
             rig.kinescore.show_plan(self._score, reply["take"]["score"], asked.later)
         notes += [f'The model has learnt nothing like "{prompt}".' for prompt, _ in reply["take"]["unfamiliar"]]
         frames = len(reply["transforms"])

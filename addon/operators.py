@@ -25,6 +25,17 @@ class AddCharacter(bpy.types.Operator):
         return {"FINISHED"}
 
 
+class StartBackend(bpy.types.Operator):
+    """Start the backend with these preferences, to see what it runs on"""
+
+    bl_idname, bl_label = "kinescore.start_backend", "Check"
+
+    @reported
+    def execute(self, context: Any) -> set[Any]:
+        self.report({"INFO"}, backend.wait(backend.client().submit({"op": "about"}), 60)["name"])
+        return {"FINISHED"}
+
+
 class LoadScore(Loading, bpy.types.Operator):
     """Replace the active armature's score with a JSON file's"""
 
@@ -106,4 +117,4 @@ class Reword(bpy.types.Operator):
         return {"FINISHED"}
 
 
-CLASSES = (AddCharacter, LoadScore, SaveScore, LoadExample, AddBlock, RemoveBlock, Reword)
+CLASSES = (AddCharacter, StartBackend, LoadScore, SaveScore, LoadExample, AddBlock, RemoveBlock, Reword)

@@ -62,6 +62,9 @@ class KINESCORE_PT_score(_Sidebar):
             row.operator("kinescore.cancel", icon="X")
         elif rig is not None:
             row.operator("kinescore.generate", icon="PLAY")
+            switch = row.row()
+            switch.ui_units_x = 3
+            switch.prop(context.window_manager, "kinescore_live", toggle=True)
         if status.message:
             paragraph(layout, context, status.message, "ERROR" if status.failed else "NONE")
         take = takes.record(actions.current(rig)) if rig else None
@@ -141,4 +144,11 @@ class KINESCORE_PT_tracks(Section):
             row.prop(armature.active(context).kinescore, "show_strips", text="", icon="NLA")
 
 
-CLASSES = (KINESCORE_PT_score, KINESCORE_PT_person, KINESCORE_PT_tracks)
+class KINESCORE_PT_adapter(Section):
+    bl_label, bl_options, bl_order = "Adapter", {"DEFAULT_CLOSED"}, 1
+
+    def draw(self, context: Any) -> None:
+        self.layout.prop(armature.active(context).kinescore, "adapter", text="", placeholder="Your own capture")
+
+
+CLASSES = (KINESCORE_PT_score, KINESCORE_PT_person, KINESCORE_PT_tracks, KINESCORE_PT_adapter)

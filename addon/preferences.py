@@ -14,8 +14,12 @@ class Preferences(bpy.types.AddonPreferences):
 
     command: StringProperty(
         name="Backend Command",
-        description="The kinescore program. If empty, the one on PATH",
+        description="A kinescore program that pip installed, for torch and CUDA. If empty, the extension's own",
         subtype="FILE_PATH",
+    )
+    host: StringProperty(
+        name="SSH Host",
+        description="Run the backend on this machine, as in user@render. The command and the folders are then its own",
     )
     device: EnumProperty(
         name="Device",
@@ -29,14 +33,19 @@ class Preferences(bpy.types.AddonPreferences):
     )
     text_encoder: StringProperty(
         name="Text Encoder Folder",
-        description="A copy of all-MiniLM-L6-v2, for machines that are never online. If empty, it is downloaded once",
+        description="A copy of all-MiniLM-L6-v2, for a backend that pip installed on a machine that is never online",
         subtype="DIR_PATH",
     )
 
     def draw(self, context: bpy.types.Context) -> None:
         self.layout.use_property_split = True
-        for name in ("command", "device", "model", "text_encoder"):
+        for name in ("command", "host", "device", "model", "text_encoder"):
             self.layout.prop(self, name)
+        from .backend import in_use  # which reads these preferences
+
+        row = self.layout.row()
+        row.label(text=f"In use: {in_use()}", translate=False)
+        row.operator("kinescore.start_backend")
 
 
 def current() -> Any:

@@ -84,6 +84,12 @@ class ScoreProperties(bpy.types.PropertyGroup):
         unit="TIME_ABSOLUTE",
     )
     seed: IntProperty(name="Seed", description="Another seed gives another performance", soft_min=0, **FIXED)
+    adapter: StringProperty(
+        name="Adapter",
+        description="A file from kinescore finetune, which adds your own capture to what the model knows",
+        subtype="FILE_PATH",
+        options={"PATH_SUPPORTS_BLEND_RELATIVE"},
+    )
     blocks: CollectionProperty(type=BlockProperties)
     direction: PointerProperty(type=DirectionProperties)
     phase: PointerProperty(type=PhaseProperties)

@@ -1,12 +1,13 @@
 """Between an armature's score and the command line's JSON."""
 
 import json
+import zlib
 from pathlib import Path
 from typing import Any
 
 import bpy
 
-from . import actions, armature, backend, describing, directing, phase
+from . import actions, armature, backend, describing, directing, phase, takes
 
 EXAMPLES: dict[str, tuple[str, dict[str, Any]]] = json.loads(Path(__file__).with_name("examples.json").read_bytes())
 """By name, what each shows and its score."""
@@ -39,11 +40,31 @@ def written(context: Any, rig: Any) -> str:
     return json.dumps(backend.wait(backend.client().submit(request))["score"], indent=1, ensure_ascii=False) + "\n"
 
 
-def remembered(rig: Any, score: dict[str, Any]) -> dict[str, Any]:
+def signature(context: Any, rig: Any) -> int:
+    """It changes with all that a take is made from, and not as the timeline plays."""
+    score, direction = rig.kinescore, rig.kinescore.direction
+    items = [*direction.waypoints, *direction.poses, *direction.pins, *direction.hands]
+    about = [score.to_score(armature.frame_rate(context.scene)), score.adapter, direction.loop, direction.travel]
+    about += [[getattr(item, name) for name in type(item).__annotations__ if name != "target"] for item in items]
+    things = [getattr(item, "target", None) for item in items] + [direction.curve]
+    about += [_place(thing) for thing in ([rig, *things] if any(things) else ()) if thing]
+    for spline in direction.curve.data.splines if direction.curve else ():
+        about += [(point.co, point.handle_left, point.handle_right) for point in spline.bezier_points]
+        about += [direction.speed, *(point.co for point in spline.points)]
+    return zlib.crc32(repr(about).encode())
+
+
+def _place(thing: Any) -> object:
+    action = actions.current(thing) if thing.type != "ARMATURE" else None
+    own = takes.checksum(action) if action else thing.matrix_basis[:]
+    return own, thing.parent and _place(thing.parent)
+
+
+def remembered(context: Any, rig: Any, score: dict[str, Any]) -> dict[str, Any]:
     """What a take keeps of the panel, beside the score as it was performed."""
     direction = rig.kinescore.direction
     poses, curve = [[pose.frame, pose.bones] for pose in direction.poses], direction.curve and direction.curve.name
-    return {"score": score, "poses": poses, "curve": curve}
+    return {"score": score, "poses": poses, "curve": curve, "signature": signature(context, rig)}
 
 
 def reopen(context: Any, rig: Any, record: dict[str, Any]) -> None:

@@ -57,9 +57,9 @@ def discard(rig: Any, action: Any) -> None:
 
 
 def spare(rig: Any) -> list[Any]:
-    """The takes that are neither playing, kept nor edited."""
-    unkept = (item.action for item in rig.kinescore.takes if not item.kept and item.action != actions.current(rig))
-    return [action for action in unkept if takes.is_untouched(action)]
+    """The takes that are neither playing, kept, edited nor used elsewhere."""
+    others = (item.action for item in rig.kinescore.takes if item.action != actions.current(rig))
+    return [action for action in others if takes.is_spare(rig, action)]
 
 
 def push_down(rig: Any, action: Any) -> None:

@@ -7,7 +7,7 @@ from .properties import TRACKS
 
 SHORTEST = 0.25  # seconds, as the backend requires
 LONGEST = 600
-ROW, LEAST_ROW, TOP, BOTTOM, GRIP = 20, 11, 46, 14, 7  # pixels, at a UI scale of 1
+ROW, LEAST_ROW, TOP, SCRUB, BOTTOM, GRIP = 20, 11, 46, 23, 14, 7  # pixels, at a UI scale of 1
 
 
 class Grip(NamedTuple):
@@ -25,6 +25,7 @@ class Rows:
         room, self.scale, self.blocks = height / scale - TOP - BOTTOM, scale, blocks
         used = {block.track for block in blocks}
         self.tracks = [track for track in TRACKS if track in used or room >= len(TRACKS) * 15]
+        self.tracks *= room + TOP - SCRUB >= len(self.tracks) * LEAST_ROW  # or they would cover the frame numbers
         self.height = scale * min(max(room / max(len(self.tracks), 1), LEAST_ROW), ROW)
 
     def bottom(self, track: str) -> float:

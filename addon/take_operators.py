@@ -25,6 +25,7 @@ def forget(*_: Any) -> None:
     """The last message is about a file that is no longer open."""
     status.message = ""
     phase_live.stop()
+    bpy.data.window_managers[0].kinescore_live = False  # type: ignore[attr-defined]
 
 
 class _MakeTake(bpy.types.Operator):

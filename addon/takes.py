@@ -76,11 +76,16 @@ def remove(rig: Any, action: Any) -> None:
     bpy.data.actions.remove(action)
 
 
-def is_spare(rig: Any, action: Any) -> bool:
-    """Whether nothing would be lost with it that its score could not make again."""
+def is_spare(rig: Any, action: Any, expected: int | None = None) -> bool:
+    """Whether nothing would be lost with it that its score could not make again. It has a checksum to match."""
     items = [item for item in rig.kinescore.takes if action and item.action == action and not item.kept]
     unused = items and action.users == action.use_fake_user + len(items) + (action == actions.current(rig))
-    return bool(unused and not action.asset_data and not action.pose_markers and is_untouched(action))
+    return bool(
+        unused
+        and not action.asset_data
+        and not action.pose_markers
+        and checksum(action) == (expected or (record(action) or {}).get("checksum"))
+    )
 
 
 def _is_spare_copy(rig: Any, old: Any, new: Any) -> bool:

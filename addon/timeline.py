@@ -65,7 +65,7 @@ def _draw() -> None:
         _box(0, bottom, width, bottom + rows.height - 1, (0.1, 0.1, 0.1, 0.6))
         left = width - blf.dimensions(0, name)[0] - 4 * pad
         _write(name, left, bottom, width, rows.height, (0.7, 0.7, 0.7, 1))
-    for block in view.score.blocks:
+    for block in view.score.blocks if rows.tracks else ():
         left, right, bottom = view.x_of(block.start), view.x_of(block.end), rows.bottom(block.track)
         hue, top = TRACKS.index(block.track) * 0.382 + 0.58, bottom + rows.height - 1
         body, end = ((*colorsys.hsv_to_rgb(hue % 1, 0.55, value), 0.3 if block.mute else 1) for value in (0.62, 0.9))
@@ -160,14 +160,14 @@ class ShowStrips(bpy.types.Operator):
     @reported
     def execute(self, context: Any) -> set[Any]:
         armature.required(context).kinescore.show_strips = True
-        tall = 200 * context.preferences.system.ui_scale
-        areas.opened(context, "TIMELINE", lambda: bpy.ops.action.view_all(), tall)
+        areas.opened(context, "TIMELINE", lambda: bpy.ops.action.view_all())
         return {"FINISHED"}
 
 
 def start() -> None:
     _added.append(bpy.types.SpaceDopeSheetEditor.draw_handler_add(_draw, (), "WINDOW", "POST_PIXEL"))
-    if keys := bpy.data.window_managers[0].keyconfigs.addon:
+    context: Any = bpy.context  # while Blender starts, bpy.data is closed
+    if keys := context.window_manager.keyconfigs.addon:
         keymap = keys.keymaps.new("Dopesheet", space_type="DOPESHEET_EDITOR")
         bound: Any = {DragStrip.bl_idname: "CLICK_DRAG", NameStrip.bl_idname: "DOUBLE_CLICK"}
         _added.extend((keymap, keymap.keymap_items.new(name, "LEFTMOUSE", value)) for name, value in bound.items())

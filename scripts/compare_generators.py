@@ -6,10 +6,11 @@ from pathlib import Path
 
 from kinescore.evaluation.protocol import CAPTURE, Protocol, markdown
 from kinescore.evaluation.segments import LEVELS
+from kinescore.nets.devices import choose_device
 from kinescore.nets.generator import GeneratorSize
 from kinescore.nets.modelfile import SHIPPED_MODEL
 from kinescore.nets.recipe import METHODS
-from kinescore.nets.runtime import Networks, choose_device
+from kinescore.nets.runtime import Networks
 from kinescore.pipeline.text import TextEncoder
 from kinescore.training.loop import Run
 from kinescore.training.train import Plan, train

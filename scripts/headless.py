@@ -6,7 +6,9 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from build_extension import build
@@ -16,7 +18,10 @@ EXTENSION = "bl_ext.user_default.kinescore"
 
 @contextmanager
 def blender() -> Iterator[Any]:
-    """The bpy module. Enter this before anything imports bpy, which reads its profile's place once."""
+    """The bpy module. Enter this before anything imports bpy, which reads its profile's place once.
+
+    The zip is the one that $KINESCORE_ZIP names, or else the add-on alone, with this environment's backend.
+    """
     with tempfile.TemporaryDirectory() as profile:
         os.environ["BLENDER_USER_RESOURCES"] = profile
         os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
@@ -24,7 +29,9 @@ def blender() -> Iterator[Any]:
 
         operators: Any = bpy.ops
         operators.extensions.package_install_files(
-            filepath=str(build(Path(profile))), repo="user_default", enable_on_install=True
+            filepath=os.environ.get("KINESCORE_ZIP") or str(build(Path(profile))),
+            repo="user_default",
+            enable_on_install=True,
         )
         bpy.ops.wm.read_homefile(use_empty=True)
         try:
@@ -43,3 +50,23 @@ def add_character(bpy: Any, text: str, **settings: float) -> Any:
     for name, value in settings.items():
         setattr(rig.kinescore, name, value)
     return rig
+
+
+class _Layout:
+    """Takes any call or setting, and counts them."""
+
+    calls = 0
+
+    def __getattr__(self, name: str) -> Any:
+        _Layout.calls += 1
+        return lambda *_, **__: (self, self) if name == "panel" else self
+
+
+def draw_panels(bpy: Any) -> int:
+    """Run every panel's `draw` with no window, on a stand-in for the layout. Returns how many calls that got."""
+    own = {name: getattr(bpy.context, name) for name in ("view_layer", "scene", "window_manager")}
+    preferences, _Layout.calls = SimpleNamespace(system=SimpleNamespace(ui_scale=1)), 0
+    context = SimpleNamespace(**own, preferences=preferences, region=SimpleNamespace(width=300))
+    for kind in (kind for kind in sys.modules[f"{EXTENSION}.addon"].CLASSES if issubclass(kind, bpy.types.Panel)):
+        kind.draw(SimpleNamespace(layout=_Layout(), fill=partial(getattr(kind, "fill", print), None)), context)
+    return _Layout.calls

@@ -13,8 +13,8 @@ from kinescore.motion import features
 from kinescore.motion.skeleton import Array
 from kinescore.nets import store
 from kinescore.nets.codec import Codec, CodecSize
+from kinescore.nets.devices import choose_device
 from kinescore.nets.modelfile import SHIPPED_MODEL
-from kinescore.nets.runtime import choose_device
 from kinescore.nets.shapes import STRIDE
 from kinescore.training import corpus
 from kinescore.training.codec_task import CodecTask, Decoupling, encode, joint_error

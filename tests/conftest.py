@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import settings
 
@@ -9,7 +11,7 @@ settings.load_profile("quick")
 
 @pytest.fixture(scope="session")
 def model():
-    return Kinescore(device="cpu")
+    return Kinescore(os.environ.get("KINESCORE_MODEL"), device="cpu")
 
 
 @pytest.fixture(scope="session")

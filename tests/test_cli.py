@@ -18,13 +18,36 @@ def in_a_folder(tmp_path, monkeypatch):
 
 
 def files():
-    return sorted(path.as_posix() for path in Path().rglob("*") if path.is_file() and path.suffix != ".json")
+    return sorted(path.as_posix() for path in Path().rglob("*") if path.is_file() and path.suffix not in (".json", ""))
 
 
 def test_the_command_writes_what_the_api_gives_alone_or_in_a_batch(walk):
     subprocess.run([COMMAND, "generate", "b.json", "a.json", "--out", "takes", "--device", "cpu"], check=True)
     assert Path("takes/a.bvh").read_bytes() == bvh.encode(walk.motion)
     assert len(bvh.read(Path("takes/b.bvh"))) == 48
+
+
+def test_a_batch_goes_on_past_a_bad_score_and_a_rerun_does_only_what_is_left(capsys):
+    Path("bad.json").write_text("{")
+    Path("fast.json").write_text(json.dumps({"text": "walk", "path": [[1, 0, 50]]}))
+    assert cli.main(["generate", ".", "--out", "takes"]) == 1
+    assert [line.split(":")[1] for line in capsys.readouterr().err.splitlines()] == [
+        " bad.json",
+        " fast.json",
+        " 2 of 4 inputs failed; the others are done",
+    ]
+    assert files() == ["takes/a.bvh", "takes/b.bvh"]
+    times = [Path(name).stat().st_mtime_ns for name in files()]
+    for name in ("b", "bad", "fast"):
+        Path(f"{name}.json").write_text(json.dumps({"text": "wave", "duration": 1}))
+    assert cli.main(["generate", ".", "--out", "takes"]) == 0
+    assert [Path(name).stat().st_mtime_ns in times for name in files()] == [True, False, False, False]
+    assert len(capsys.readouterr().out.splitlines()) == 4
+
+
+def test_several_processes_write_what_one_does(walk):
+    subprocess.run([COMMAND, "generate", "b.json", "a.json", "--jobs", "2", "--device", "cpu"], check=True)
+    assert Path("a.bvh").read_bytes() == bvh.encode(walk.motion)
 
 
 def test_flags_change_the_score(model):
@@ -58,8 +81,8 @@ def test_restyle(walk):
         (["generate", " "], "prompt is empty"),
         (["generate", "walk", "--duration", "601"], "duration must be"),
         (["generate", "walk", "--age", "200"], "age must be"),
-        (["generate", "a.json", "a 2-year-old walks"], "age must be"),
-        (["generate", "a.json", "missing.json"], "cannot read missing.json"),
+        (["generate", "a 2-year-old walks"], "age must be"),
+        (["generate", "missing.json"], "cannot read missing.json"),
         (["generate", "a.jsno"], "cannot read a.jsno"),
         (["generate", "a", "person", "walks", "-o", "x.bvh"], "in quotes"),
         (["generate", "a.json", "./a.json"], "would replace"),
@@ -71,9 +94,12 @@ def test_restyle(walk):
         (["restyle", "x.bvh", "-o", "y.bvh"], "give --age"),
         (["train", "nowhere"], "no folder nowhere"),
         (["train", "."], "write annotations.jsonl, or run kinescore annotate"),
+        (["finetune", ".", "-o", "a.safetensors"], "no .bvh files"),
+        (["generate", "walk", "--adapter", "a.json"], "not a Kinescore adapter"),
+        (["export", "--out", "."], "holds other files"),
         (["annotate", "."], "no .bvh files"),
         (["annotate", ".", "--llm", "x", "--endpoint", "http://127.0.0.1:PORT/v1"], "cannot use the endpoint"),
-        (["generate", "wave", "walk for 11 minutes"], "walk for 11 minutes: the sentence asks"),
+        (["generate", "walk for 11 minutes"], "walk for 11 minutes: the sentence asks"),
         (["generate", "my score.jsn"], "cannot read"),
         (["annotate", ".", "--llm", "x"], "go together"),
     ],

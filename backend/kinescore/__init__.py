@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from kinescore.pipeline.take import Take
     from kinescore.score import Score
 
+__version__ = "0.3.0"
 __all__ = ["Cancelled", "Kinescore", "KinescoreError", "Score", "Take"]
 _HOMES = dict(zip(__all__, ("errors", "api", "errors", "score", "pipeline.take"), strict=True))
 

@@ -1,5 +1,6 @@
 """The one pipeline that the panel, the command line and Python programs all run."""
 
+import copy
 import logging
 import math
 from collections.abc import Callable, Iterable, Mapping
@@ -22,6 +23,7 @@ from kinescore.motion.floor import level
 from kinescore.motion.footlock import plant
 from kinescore.motion.kinematics import Motion
 from kinescore.motion.skeleton import Skeleton
+from kinescore.nets.adapter import Adapter
 from kinescore.nets.modelfile import SHIPPED_MODEL
 from kinescore.nets.runtime import Networks
 from kinescore.phase.editing import Editor
@@ -33,7 +35,7 @@ from kinescore.pipeline.planning import Planner
 from kinescore.pipeline.repertoire import Repertoire
 from kinescore.pipeline.restyling import in_manner
 from kinescore.pipeline.take import Performance, Take
-from kinescore.pipeline.text import REPOSITORY, TextEncoder
+from kinescore.pipeline.text import BUNDLED, REPOSITORY, TextEncoder
 from kinescore.score import DURATIONS, RATES, Score
 
 Asked = Score | dict[str, Any] | str
@@ -45,19 +47,40 @@ _LOG = logging.getLogger("kinescore")
 class Kinescore:
     """A loaded model. `model` and `text_encoder` are folders; by default, the shipped one and the hub's."""
 
-    def __init__(self, model: AnyPath | None = None, text_encoder: AnyPath | None = None, device: str = "auto") -> None:
+    def __init__(
+        self,
+        model: AnyPath | None = None,
+        text_encoder: AnyPath | None = None,
+        device: str = "auto",
+        adapter: AnyPath | None = None,
+    ) -> None:
         folder = Path(model or SHIPPED_MODEL)
-        self._networks = Networks(folder, device)
-        encoder = TextEncoder(Path(text_encoder) if text_encoder else None)
+        self._base = self._networks = Networks(folder, device)
+        own = next((each for each in (folder / BUNDLED, SHIPPED_MODEL / BUNDLED) if each.is_dir()), None)
+        encoder = TextEncoder(Path(text_encoder) if text_encoder else own)
         signature, expected = encoder.signature(), self._networks.text_check
         if signature.shape != expected.shape or signature @ expected < 0.98:
             raise KinescoreError(f"the text encoder is not the one that the model was trained with ({REPOSITORY})")
-        self._words = lru_cache(1024)(lambda text: encoder([text])[0])
-        self._planner = Planner(Repertoire.load(folder), self._words)
+        self._words, self._known = lru_cache(1024)(lambda text: encoder([text])[0]), Repertoire.load(folder)
+        self._planner = Planner(self._known, self._words)
+        if adapter:
+            vars(self).update(vars(self.adapted(adapter)))
+
+    def adapted(self, adapter: AnyPath) -> "Kinescore":
+        """The same loaded model, with an adapter from `kinescore finetune` in place of any that it has."""
+        loaded, adapted = Adapter.load(Path(adapter)), copy.copy(self)
+        adapted._networks = self._base.adapted(loaded)
+        adapted._planner = Planner(self._known + loaded.repertoire, self._words)
+        return adapted
 
     @property
     def device(self) -> str:
         return self._networks.device
+
+    @property
+    def name(self) -> str:
+        """Differs whenever the same score could give other bytes."""
+        return f"{self._networks.hash} in {self._networks.runtime} on {self.device}"
 
     def plan(self, score: Asked, *, sources: Sources | None = None, **changes: Any) -> Score:
         """A sentence or a score as it would be performed: checked, with its duration and its steps as blocks."""
@@ -185,7 +208,7 @@ class Kinescore:
         """
         fps = checks.number("fps", take.fps if fps is None else fps, *RATES)
         direction = take.score.direction if take.score else Direction()
-        if direction.path or direction.poses or direction.pins:
+        if direction.has_marks:
             raise KinescoreError(
                 "the same steps by another person would miss the take's path, key poses or pins; "
                 "generate it again with that person"

@@ -5,17 +5,17 @@ import os
 import sys
 from collections.abc import Sequence
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 
+from kinescore import __version__
 from kinescore.body.attributes import RANGES
-from kinescore.commands import models, takes
+from kinescore.commands import batch, models, takes
 from kinescore.commands.phase import phase as run_phase
 from kinescore.errors import KinescoreError
 from kinescore.nets.recipe import METHODS
 from kinescore.score import DURATIONS
 
-CODEC_STEPS, GENERATOR_STEPS = 6000, 16000
+CODEC_STEPS, GENERATOR_STEPS, ADAPTER_STEPS = 6000, 16000, 1200
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -34,12 +34,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="kinescore", description="Text to human motion.")
-    parser.add_argument("--version", action="version", version=version("kinescore"))
+    parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     generate = commands.add_parser("generate", help="make motion files from sentences or scores")
-    generate.set_defaults(run=takes.generate)
-    generate.add_argument("inputs", nargs="+", metavar="SENTENCE_OR_SCORE", help="a quoted sentence or a .json file")
+    generate.set_defaults(run=batch.generate)
+    generate.add_argument(
+        "inputs", nargs="+", metavar="SENTENCE_OR_SCORE", help="a quoted sentence, a .json file, or a folder of those"
+    )
+    generate.add_argument("--adapter", type=Path, metavar="FILE", help="one that kinescore finetune made")
+    generate.add_argument("--jobs", type=_count, metavar="N", help="processes (one for each 100 inputs, up to 8)")
     generate.add_argument("--duration", type=float, help=f"seconds, up to {DURATIONS[1]} (what suits the action)")
     generate.add_argument("--seed", type=int, help="another seed gives another performance (0)")
 
@@ -107,6 +111,18 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("--work", type=Path, metavar="DIR", help="for caches and checkpoints (OUT/work)")
     train.add_argument("--compile", action="store_true", help="train faster with torch.compile; needs a C++ compiler")
 
+    finetune = commands.add_parser("finetune", help="teach the model your own BVH files, as a small adapter")
+    finetune.set_defaults(run=models.finetune_model)
+    finetune.add_argument("corpus", type=Path, metavar="FOLDER")
+    finetune.add_argument("-o", "--output", type=Path, required=True, metavar="FILE.safetensors")
+    finetune.add_argument("--prompt", help="what all the files show (their labels, or else their names)")
+    finetune.add_argument("--steps", type=_count, default=ADAPTER_STEPS, metavar="N", help="(%(default)s)")
+    finetune.add_argument("--work", type=Path, metavar="DIR", help="for checkpoints (FILE.work)")
+
+    export = commands.add_parser("export", help="turn a model into ONNX graphs, which need no torch")
+    export.set_defaults(run=models.export_model)
+    export.add_argument("--out", type=Path, required=True, metavar="DIR")
+
     evaluate = commands.add_parser("evaluate", help="measure a model on a corpus's test split")
     evaluate.set_defaults(run=models.evaluate_model)
     evaluate.add_argument("corpus", type=Path, metavar="CORPUS_DIR")
@@ -114,10 +130,11 @@ def _parser() -> argparse.ArgumentParser:
     evaluate.add_argument("--evaluator-steps", type=_count, default=2000, metavar="N", help="(%(default)s)")
     evaluate.add_argument("--no-ablation", action="store_true", help="perform the labels only with all three levels")
 
-    for command in (generate, restyle, phase, serve, evaluate):
+    for command in (generate, restyle, phase, serve, finetune, export, evaluate):
         command.add_argument("--model", type=Path, metavar="DIR", help="a trained model (the shipped one)")
-    for command in (generate, restyle, phase, serve, train, evaluate):
+    for command in (generate, restyle, phase, serve, train, finetune, export, evaluate):
         command.add_argument("--text-encoder", type=Path, metavar="DIR", help="in place of the model hub's")
+    for command in (generate, restyle, phase, serve, train, finetune, evaluate):
         command.add_argument("--device", default="auto", help="auto, cpu, cuda or cuda:NUMBER (%(default)s)")
     return parser
 

@@ -123,9 +123,14 @@ class Direction:
         }
 
     @property
+    def has_marks(self) -> bool:
+        """Whether it has places to hit, which other legs or another stride would miss."""
+        return bool(self.path or self.poses or self.pins)
+
+    @property
     def steers(self) -> bool:
         """Whether it says anything about the body's motion, beyond where it starts."""
-        return bool(self.path or self.poses or self.pins or self.clips)
+        return self.has_marks or bool(self.clips)
 
     def to_dict(self) -> dict[str, Any]:
         """Only the keys that are in use."""

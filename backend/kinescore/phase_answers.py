@@ -11,9 +11,8 @@ from kinescore.answers import motion_of, rig_of
 from kinescore.direction import Direction
 from kinescore.motion import channels, travel
 from kinescore.motion.channels import LOCATION, ROTATION
-from kinescore.phase import report
 from kinescore.phase.editing import Editor
-from kinescore.phase.rhythm import rhythmic_in_both
+from kinescore.phase.rhythm import keys, rhythmic_in_both
 from kinescore.wire import Message
 
 if TYPE_CHECKING:
@@ -29,7 +28,7 @@ def _slot(*_: object) -> list[Editor]:
 def answer(model: "Kinescore", request: Message) -> Message:
     """Without `phase`, the motion's own curves. With it, the transforms that the knobs give."""
     rig, base, fps, score = rig_of(request), request["base"], request["fps"], request.get("score", {})
-    if not (slot := _slot(rig, hashlib.sha1(base).digest(), fps, repr(score))):
+    if not (slot := _slot(model, rig, hashlib.sha1(base).digest(), fps, repr(score))):
         slot.append(model.editor(motion_of(request, rig, "base", fps), Direction.parse(score)))
     (editor,) = slot
     if "phase" not in request:
@@ -41,7 +40,7 @@ def answer(model: "Kinescore", request: Message) -> Message:
                 {part: driver[part] for part in rhythmic_in_both(parts, driver)},
                 names[: 2 - editor.direction.loop],
             )
-        return {"curves": {part: {k: report.keys(own, k, seconds) for k in names} for part, own in parts.items()}}
+        return {"curves": {part: {k: keys(own, k, seconds) for k in names} for part, own in parts.items()}}
 
     notes, (least, most) = [], knobs.RANGES["amplitude"]
     for part, own in request["phase"].items():  # a curve in degrees can ask for anything of a limb that hardly moves

@@ -38,8 +38,14 @@ def encode(motion: Motion, suffix: str) -> bytes:
         for index, picture in enumerate(pictures(motion, chosen, (width, height))):
             ImageDraw.Draw(picture).text((6, 4), f"{chosen[index] / motion.fps:.2f} s", _TRUNK, font_size=14)
             sheet.paste(picture, (index % columns * width, index // columns * height))
-        (notes := PngImagePlugin.PngInfo()).add_text("Comment", SIGNATURE)
-        sheet.save(file, "PNG", pnginfo=notes)
+        return png(sheet)
+    return file.getvalue()
+
+
+def png(picture: Image.Image) -> bytes:
+    file, notes = io.BytesIO(), PngImagePlugin.PngInfo()
+    notes.add_text("Comment", SIGNATURE)
+    picture.save(file, "PNG", pnginfo=notes)
     return file.getvalue()
 
 

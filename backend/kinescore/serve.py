@@ -9,7 +9,7 @@ import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, NoReturn
 
@@ -29,6 +29,7 @@ class Server:
 
     def __init__(self, load: Callable[[], "Kinescore"], replies: IO[bytes]) -> None:
         self._model = cache(load)  # a failure is not cached, so the next request tries again
+        self._adapted = lru_cache(4)(lambda path, _: self._model().adapted(path))
         self._replies, self._writing = replies, threading.Lock()
         self._worker = ThreadPoolExecutor(1)
         self._jobs: dict[object, threading.Event] = {}
@@ -42,7 +43,7 @@ class Server:
             self._jobs.get(number, threading.Event()).set()
         elif op == "check":
             self._reply(number, partial(_check, request))
-        elif op in ("generate", "restyle", "phase", "body"):
+        elif op in ("generate", "restyle", "phase", "body", "about"):
             cancel = self._jobs[number] = threading.Event()
             self._worker.submit(self._reply, number, partial(self._work, request, cancel))
         else:
@@ -56,6 +57,10 @@ class Server:
 
             return smpl.body(Path(request["path"]), request["trusted"])
         model = self._model()
+        if request["op"] == "about":
+            return {"name": model.name}
+        if adapter := request.get("adapter"):
+            model = self._adapted(adapter, Path(adapter).stat().st_mtime_ns if Path(adapter).is_file() else 0)
         from kinescore import answers, phase_answers
 
         if request["op"] == "phase":

@@ -28,7 +28,7 @@ def addon(bpy):
 def preferences(addon):
     chosen = addon.preferences.current()
     yield chosen
-    chosen.command = chosen.model = ""
+    chosen.command = chosen.model = chosen.host = ""
 
 
 @pytest.fixture

@@ -1,11 +1,15 @@
 """Each failure names its cause, shows no traceback, and leaves the scene as it was."""
 
+import os
 import signal
+import subprocess
 import sys
 
 import pytest
 
+import headless
 from in_blender import snapshot
+from support import COMMAND
 
 
 def refused(bpy, cause, operator=None, **arguments):
@@ -60,7 +64,7 @@ def test_nothing_to_restyle(bpy, rig):
 @pytest.mark.filterwarnings("ignore:.*blend relative")
 def test_a_missing_model_or_backend(bpy, rig, preferences, tmp_path):
     preferences.model = str(tmp_path)
-    refused(bpy, "no model in")
+    refused(bpy, "no .*model in|annot find the kinescore")
     preferences.command = str(tmp_path / "kinescore")
     refused(bpy, "Cannot start the backend")
     preferences.command = "//kinescore"
@@ -137,3 +141,69 @@ def test_a_rig_that_is_renamed_meanwhile_still_gets_its_take(bpy, addon, rig):
     bpy.ops.kinescore.add_character()
     job.finish(bpy.context)
     assert [item.name for item in bpy.data.objects if item.animation_data] == ["Hero"]
+
+
+def test_a_backend_over_ssh(bpy, addon, rig, preferences, tmp_path, monkeypatch):
+    """This ssh runs its last argument in a shell, as the real one has the host do."""
+    (ssh := tmp_path / "ssh").write_text(f'#!/bin/sh\necho "$@" > {tmp_path}/said\nshift 4\nexec sh -c "$1"\n')
+    ssh.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    preferences.host, preferences.command, preferences.model = "-oProxyCommand=x", COMMAND, f"$(touch {tmp_path}/run)"
+    refused(bpy, r"no .*model in \$\(touch")
+    assert "-- -oProxyCommand=x" in (tmp_path / "said").read_text() and not (tmp_path / "run").exists()
+    preferences.model = os.environ.get("KINESCORE_MODEL", "")
+    assert bpy.ops.kinescore.generate() == {"FINISHED"}
+    assert addon.backend.in_use().endswith("on cpu")
+
+
+def test_a_bare_path_still_finds_a_backend(addon, monkeypatch, tmp_path):
+    (program := tmp_path / "kinescore").touch(0o755)
+    monkeypatch.setenv("PATH", "/nowhere")
+    monkeypatch.setattr(addon.backend, "_USUAL_PLACES", [tmp_path])
+    assert addon.backend._command()[0] in (str(program), sys.executable)
+
+
+def test_no_console_window_opens_and_torch_stays_out_of_blender(addon, monkeypatch):
+    asked = {}
+
+    def popen(command, **settings):
+        asked.update(settings)
+        raise OSError
+
+    monkeypatch.setattr(subprocess, "CREATE_NO_WINDOW", 8, raising=False)
+    monkeypatch.setattr(subprocess, "Popen", popen)
+    with pytest.raises(addon.errors.UserError):
+        addon.client.Client(["kinescore"], {})
+    assert asked["creationflags"] == 8
+    ours = [module for name, module in sys.modules.items() if name.startswith(addon.__package__.rpartition(".")[0])]
+    imported = {
+        getattr(value, "__name__", "").partition(".")[0]
+        for m in ours
+        for value in vars(m).values()
+        if isinstance(value, type(sys))
+    }
+    assert not imported & {"torch", "onnxruntime", "scipy"}
+
+
+def test_drawing_the_panel_opens_no_file_and_starts_no_program(bpy, addon, rig):
+    bpy.ops.kinescore.load_example(example="Walk and Wave")
+    bpy.ops.kinescore.generate()
+    bpy.ops.kinescore.edit_map()
+    headless.draw_panels(bpy)
+    events, watching = [], [True]
+    sys.addaudithook(
+        lambda event, _: watching and event.startswith(("open", "subprocess", "os.", "socket")) and events.append(event)
+    )
+    drawn = headless.draw_panels(bpy)
+    watching.clear()
+    assert drawn > 100 and not events
+
+
+def test_undo_while_a_job_runs_leaves_no_working_behind(bpy, addon, rig):
+    for _ in range(2):
+        bpy.ops.ed.undo_push(message="before")
+    job = addon.job.Job(bpy.context, "generate")
+    addon.status.show("Working…", job)
+    bpy.ops.ed.undo()
+    addon.status.show(job.finish(bpy.context))
+    assert addon.status.status.job is None and bpy.data.objects["Character"].animation_data.action

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -9,16 +11,18 @@ import numpy as np
 import pytest
 import torch
 
-from kinescore import Kinescore, cli
+from kinescore import Kinescore, KinescoreError, cli
 from kinescore.body.manner import Manner
 from kinescore.motion import features
 from kinescore.nets import modelfile, store
+from kinescore.nets.adapter import Adapter
 from kinescore.nets.codec import CodecSize, ResidualQuantiser
+from kinescore.nets.export import export
 from kinescore.nets.modelfile import SHIPPED_MODEL
 from kinescore.nets.shapes import LATENT
 from kinescore.pipeline.text import TextEncoder
 from kinescore.score import Block
-from kinescore.training import corpus, loop, pacing, scenes, splicing
+from kinescore.training import adapting, corpus, loop, pacing, scenes, splicing
 from kinescore.training.codec_task import CodecTask, Decoupling
 from kinescore.training.gathering import gather
 from kinescore.training.warp import warp
@@ -176,3 +180,31 @@ def test_evaluate_sets_a_model_beside_the_capture(folder, capsys):
     assert rows[0] == ["Real capture", "Parts alone", "Parts and actions", "Parts, actions and caption"]
     capture, *generated = map(float, next(row for row in rows if row[0] == "Sequence FID")[1:])
     assert capture == 0 < min(generated)
+
+
+def test_two_processes_under_torchrun_train_one_model(folder, tmp_path):
+    steps = ["--codec-steps=0", "--generator-steps=2", "--distil-steps=0", "--phase-steps=0", "--warm", "--rows=2"]
+    command = ["train", str(folder), "--device=cpu", *steps]
+    launch = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
+    subprocess.run([*launch, "-m", "kinescore", *command, f"--out={tmp_path / 'two'}"], check=True, timeout=300)
+    assert cli.main([*command, f"--out={tmp_path / 'one'}", f"--work={tmp_path / 'two/alone'}"]) == 0
+    one, two = (Kinescore(tmp_path / name, device="cpu").generate("walk", duration=1) for name in ("one", "two"))
+    assert one.model != two.model, "the second process's batches must count"
+    assert np.abs(one.motion.positions - two.motion.positions).max() < 0.1
+
+
+def test_an_adapter_is_learnt_from_file_names_and_works_in_both_runtimes(model, walk, tmp_path):
+    (clips := tmp_path / "clips").mkdir()
+    model.generate("jumping jacks", duration=6).save(clips / "ZorbleDance_01.bvh")
+    run, path = loop.Run(tmp_path / "work", torch.device("cpu"), rows=3), tmp_path / "own.safetensors"
+    adapting.finetune(clips, path, SHIPPED_MODEL, None, 60, run, TextEncoder())
+    export(SHIPPED_MODEL, tmp_path / "exported")
+    plain = model.generate("zorble dance", duration=3)
+    for tuned in (model.adapted(path), Kinescore(tmp_path / "exported", adapter=path)):
+        take = tuned.generate("zorble dance", duration=3, phase={"left_arm": {"amplitude": 0.9}})
+        assert not take.unfamiliar and take.model.startswith(f"{plain.model}+")
+        raised = [np.ptp(each.motion.positions[:, 20:22, 1], axis=0).min() for each in (take, plain)]
+        assert raised[0] > 0.6 and raised[0] > 1.3 * raised[1]
+        assert speed(tuned.generate("a person walks forward", duration=4, seed=1).motion) > 0.7 * speed(walk.motion)
+    with pytest.raises(KinescoreError, match="trained on another model"):
+        Kinescore(tmp_path / "exported")._base.adapted(replace(Adapter.load(path), model="other"))

@@ -1,4 +1,4 @@
-"""Generating and restyling, and where their files go."""
+"""Restyling, serving, and where the files of takes go."""
 
 import argparse
 import re
@@ -11,78 +11,57 @@ from typing import TYPE_CHECKING, Any
 
 from kinescore.body.attributes import GENDER_NAMES, RANGES, Attributes
 from kinescore.errors import KinescoreError
-from kinescore.score import Score
 
 if TYPE_CHECKING:
     from kinescore.api import Kinescore
     from kinescore.pipeline.take import Take
 
 
-def _attributes(options: argparse.Namespace, prefix: str = "") -> dict[str, Any]:
+def attributes(options: argparse.Namespace, prefix: str = "") -> dict[str, Any]:
     return Attributes.parse({name: getattr(options, prefix + name) for name in (*RANGES, "gender")}).to_dict()
 
 
 def load(options: argparse.Namespace) -> "Kinescore":
     from kinescore.api import Kinescore
 
-    return Kinescore(options.model, options.text_encoder, options.device)
+    return Kinescore(options.model, options.text_encoder, options.device, getattr(options, "adapter", None))
 
 
-def generate(options: argparse.Namespace) -> None:
-    changes = {key: getattr(options, key) for key in ("duration", "fps", "seed")} | {"attributes": _attributes(options)}
-    sources = [Path(text) if _names_a_file(text) else text for text in options.inputs]
-    scores = [Score.read(s, changes) if isinstance(s, Path) else Score.parse({"text": s}, changes) for s in sources]
-    targets = _targets(options, sources, [Path(clip.source) for score in scores for clip in score.direction.clips])
-    model = load(options)
-    from tqdm import tqdm
-
-    from kinescore.pipeline.prompts import cast
-
-    for source, score in zip(sources, scores, strict=True):  # so that a mistake in one leaves no half-made batch
-        try:
-            cast(model.plan(score))
-        except KinescoreError as error:
-            raise KinescoreError(f"{source}: {error}") from None
-    for source, score, target in zip(sources, scores, targets, strict=True):
-        with tqdm(total=1, delay=1, leave=False, disable=None, bar_format="{l_bar}{bar}") as bar:
-            try:
-                take = model.generate(score, progress=lambda done: bar.update(done - bar.n))
-            except KinescoreError as error:
-                raise KinescoreError(f"{source}: {error}") from None
-        _write(take, *target, options.force)
-
-
-def _names_a_file(text: str) -> bool:
+def names_a_file(text: str) -> bool:
     return bool(re.fullmatch(r".*\.(?i:json)|.*\w\.[A-Za-z]{2,5}|\S*(\.\w+|[/\\]\S*)", text))
 
 
 def restyle(options: argparse.Namespace) -> None:
-    attributes, performer = _attributes(options), _attributes(options, "from_")
-    if not attributes and not performer:
+    person, performer = attributes(options), attributes(options, "from_")
+    if not person and not performer:
         raise KinescoreError("say who should perform it: give --age, --gender, --height or --weight")
-    targets = _targets(options, options.inputs)
-    model = load(options)
-    for source, target in zip(options.inputs, targets, strict=True):
-        take = model.load(source, performer)
-        _write(
-            model.restyle(take, attributes, keep_timing=options.keep_timing, fps=options.fps), *target, options.force
-        )
+    planned, model = targets(options, options.inputs), load(options)
+    for source, target in zip(options.inputs, planned, strict=True):
+        take = model.restyle(model.load(source, performer), person, keep_timing=options.keep_timing, fps=options.fps)
+        announce(write(take, *target, options.force), *target)
 
 
-def _targets(
+def _named_preview(options: argparse.Namespace) -> bool:
+    return options.preview not in (None, "gif", "png")
+
+
+def check_outputs(options: argparse.Namespace, inputs: int) -> None:
+    if inputs > 1 and (options.output or _named_preview(options)):
+        raise KinescoreError(f"one file cannot hold {inputs} inputs: use --out DIR, or put a sentence in quotes")
+
+
+def targets(
     options: argparse.Namespace, sources: Sequence[Path | str], clips: Sequence[Path] = ()
 ) -> list[tuple[Path, Path | None]]:
     """Each input's motion file and preview. Refuses any plan that would lose a file."""
     from kinescore import formats, preview
 
-    named_preview = options.preview and f".{options.preview}" not in preview.SUFFIXES
-    if len(sources) > 1 and (options.output or named_preview):
-        raise KinescoreError(f"one file cannot hold {len(sources)} inputs: use --out DIR, or put a sentence in quotes")
+    check_outputs(options, len(sources))
     if options.output and options.format and options.output.suffix.lower() != f".{options.format}":
         raise KinescoreError(f"--format {options.format} does not match {options.output}")
     suffix = f".{options.format or 'bvh'}"
     taken = {source.resolve(): f"the input {source}" for source in (*sources, *clips) if isinstance(source, Path)}
-    targets = []
+    found = []
     for source in sources:
         if options.output or isinstance(source, Path):
             path = options.output or options.out / f"{Path(source).stem}{suffix}"
@@ -98,22 +77,25 @@ def _targets(
         formats.check_target(path, options.force)
         picture = None
         if options.preview:
-            picture = Path(options.preview) if named_preview else path.with_suffix(f".{options.preview}")
+            picture = Path(options.preview) if _named_preview(options) else path.with_suffix(f".{options.preview}")
             formats.check_target(picture, options.force, preview.SUFFIXES)
-        targets.append((path, picture))
-    return targets
+        found.append((path, picture))
+    return found
 
 
-def _write(take: "Take", path: Path, picture: Path | None, force: bool) -> None:
+def write(take: "Take", path: Path, picture: Path | None, force: bool) -> str:
+    """Returns what the prompt said of the person."""
     take.save(path, force)
-    if take.person.from_words:
-        said = {name: value for name, value in vars(take.person.attributes).items() if name in take.person.from_words}
-        shown = (GENDER_NAMES[value] if name == "gender" else f"{name} {value:g}" for name, value in said.items())
-        print(f"{path}: from the prompt: {', '.join(shown)}", file=sys.stderr)
-    print(path)
     if picture:
         take.save_preview(picture, force)
-        print(picture)
+    said = {name: value for name, value in vars(take.person.attributes).items() if name in take.person.from_words}
+    return ", ".join(GENDER_NAMES[value] if name == "gender" else f"{name} {value:g}" for name, value in said.items())
+
+
+def announce(said: str, path: Path, picture: Path | None) -> None:
+    if said:
+        print(f"{path}: from the prompt: {said}", file=sys.stderr)
+    print(*filter(None, (path, picture)), sep="\n")
 
 
 def serve_blender(options: argparse.Namespace) -> None:

@@ -1,7 +1,7 @@
 """Performing the test split's labels, and setting the result beside the capture."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +23,7 @@ from kinescore.nets.shapes import STRIDE
 from kinescore.pipeline import prompts
 from kinescore.pipeline.sampling import Brief, sample
 from kinescore.pipeline.text import TextEncoder
+from kinescore.processes import workers
 from kinescore.score import Score
 from kinescore.training import corpus, staging
 from kinescore.training.loop import Run
@@ -41,7 +42,7 @@ class Protocol:
         splits, corpus_hash = corpus.load(folder, run.folder)
         if not splits["test"]:
             raise KinescoreError(f'{folder} has no test clips; give some "split": "test" in annotations.jsonl')
-        with corpus.workers() as pool:
+        with workers() as pool:
             found = (staging.captured(splits[split], pool) for split in ("train", "test"))
             self.training, self.scenes = ([*each, *(scene.mirrored() for scene in each)] for each in found)
         torch.manual_seed(0)
@@ -88,16 +89,27 @@ class Protocol:
             "diversity": metrics.diversity(vectors[mine]),
         }
 
-    def performed(self, networks: Networks, levels: tuple[str, ...], seed: int, title: str) -> list[Array]:
+    def performed(
+        self, networks: Networks, levels: tuple[str, ...], seed: int, title: str, phases: Sequence[Array] = ()
+    ) -> list[Array]:
+        """With `phases`, one for each scene, through the ControlNet."""
         return [
-            self._take(networks, _score(scene, levels), 2 * index + seed)
+            self._take(networks, _score(scene, levels), 2 * index + seed, phases[index] if phases else None)
             for index, scene in enumerate(tqdm(self.scenes, title, unit="clip"))
         ]
 
-    def _take(self, networks: Networks, score: Score, seed: int) -> Array:
+    def _take(self, networks: Networks, score: Score, seed: int, phase: Array | None = None) -> Array:
         frames = round(score.duration * FPS)
         texts, slots = prompts.lay_out(score, (np.arange(frames // STRIDE + 1) + 0.5) * STRIDE / FPS)
-        latents = sample(networks, Brief(self.encoder(texts), slots), seed)
+        latents = sample(
+            networks,
+            Brief(
+                self.encoder(texts),
+                slots,
+                phase=None if phase is None else phase.take(range(len(slots)), 0, mode="clip"),
+            ),
+            seed,
+        )
         decoded = networks.decode(latents[None], scaled(Manner())[None])[0, :frames]
         return features.from_motion(plant(features.to_motion(decoded)))
 

@@ -105,7 +105,7 @@ def _parse(value: object) -> Annotation:
     captions, tags = (
         [checks.words(key, text) for text in checks.sequence(key, row.get(key, []))] for key in ("captions", "tags")
     )
-    gender = _choice("gender", row["gender"], tuple(GENDERS)) if "gender" in row else ""
+    gender = checks.choice("gender", row["gender"], tuple(GENDERS)) if "gender" in row else ""
     return Annotation(
         id=checks.string("id", row.get("id")),
         captions=captions,
@@ -113,14 +113,8 @@ def _parse(value: object) -> Annotation:
         bad=[_span("bad", checks.sequence("a bad span", span)) for span in checks.sequence("bad", row.get("bad", []))],
         tags=tags,
         gender=GENDERS.get(gender),
-        split=_choice("split", row.get("split", "train"), SPLITS),
+        split=checks.choice("split", row.get("split", "train"), SPLITS),
     )
-
-
-def _choice(name: str, value: object, choices: tuple[str, ...]) -> str:
-    if (word := checks.words(name, value)) not in choices:
-        raise KinescoreError(f"{name} must be one of {', '.join(choices)}, not {checks.shown(value)}")
-    return word
 
 
 def _span(name: str, times: list[object]) -> tuple[float, float]:

@@ -51,6 +51,10 @@ def basics_of(label: str) -> list[str]:
     return _basics().get(label, [])
 
 
+def is_basic(label: str) -> bool:
+    return label in _table("basics.tsv")
+
+
 def of_action(label: str) -> list[str]:
     return [label, *_table().get(label, [])]
 

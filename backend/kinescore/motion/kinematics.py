@@ -44,11 +44,11 @@ class Motion:
     @cached_property
     def positions(self) -> Array:
         """[T, 24, 3]: each joint in the world, in metres."""
-        points = np.empty(self.rotations.shape[:-1])
-        points[:, 0] = self.root
+        points = np.einsum("tjab,jb->jta", self.world[:, PARENTS], self.skeleton.offsets, order="C")
+        points[0] = self.root
         for joint, parent in enumerate(PARENTS[1:], 1):
-            points[:, joint] = points[:, parent] + self.world[:, parent] @ self.skeleton.offsets[joint]
-        return points
+            points[joint] += points[parent]
+        return points.swapaxes(0, 1)
 
     def moved(self, shift: Array) -> "Motion":
         """The same poses, carried by [3] or [T, 3] metres."""

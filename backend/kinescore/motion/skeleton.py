@@ -1,6 +1,7 @@
 """SMPL's 24-joint tree, and the standard body that the model is trained on."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -55,7 +56,7 @@ class Skeleton:
             points[joint] += points[parent]
         return points
 
-    @property
+    @cached_property
     def leg(self) -> float:
         """Thigh plus shin, the length by which travel is scaled from one body to another."""
         return float(np.linalg.norm(self.offsets[KNEES + ANKLES], axis=1).sum() / 2)

@@ -41,7 +41,15 @@ class ControlNet(nn.Module):
         flat = (torch.cat(x, -1) * given[:, None, :, None]).flatten(2)
         return self.outer(with_neighbours(functional.silu(self.inner(with_neighbours(flat))))).float()
 
-    def predict(self, generator: Generator, latents: Tensor, time: Tensor, both: Tensor, visible: Tensor) -> Tensor:
+    def predict(
+        self,
+        generator: Generator,
+        latents: Tensor,
+        time: Tensor,
+        both: Tensor,
+        visible: Tensor,
+        adapter: Tensor | None = None,
+    ) -> Tensor:
         """As the generator predicts, from its condition and the encoded phase side by side."""
         condition, phase = both.chunk(2, -1)
 
@@ -52,4 +60,6 @@ class ControlNet(nn.Module):
                 found.append(gate(x))
             return found
 
-        return generator.predict(latents, time, condition if self.blocks else condition + phase, visible, residuals)
+        return generator.predict(
+            latents, time, condition if self.blocks else condition + phase, visible, residuals, adapter
+        )

@@ -4,6 +4,7 @@ As in FrankenMotion, every step of time carries the caption, the action and the 
 noisy motion. Nothing is held for the clip as a whole, so training can pack several clips into one row.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -33,12 +34,19 @@ class GeneratorSize:
 
 
 def _normed(x: Tensor) -> Tensor:
+    if torch.jit.is_tracing():  # the exporter lacks rms_norm, and ONNX Runtime fuses this into its own
+        return x / (x.pow(2).mean(-1, keepdim=True) + 1e-5).sqrt()
     return functional.rms_norm(x, x.shape[-1:], eps=1e-5)
+
+
+def _powers(last: float, count: int, device: torch.device) -> Tensor:
+    """From 1 to `last`."""
+    return (math.log(last) / (count - 1) * torch.arange(count, device=device)).exp()
 
 
 def _turns(steps: int, device: torch.device) -> Tensor:
     """[2, N, _HEAD]: the cosines and the signed sines by which each step turns a head's pairs of channels."""
-    angles = torch.arange(steps, device=device)[:, None] * 200 ** -torch.linspace(0, 1, _HEAD // 2, device=device)
+    angles = torch.arange(steps, device=device)[:, None] * _powers(1 / 200, _HEAD // 2, device)
     return torch.stack([angles.cos().repeat(1, 2), torch.cat([-angles.sin(), angles.sin()], 1)])
 
 
@@ -105,18 +113,26 @@ class Generator(nn.Module):
         return self.mix(torch.cat([whole.flatten(2), parts.flatten(2), 3 * place, controls], -1)).float()
 
     def predict(
-        self, latents: Tensor, time: Tensor, condition: Tensor, visible: Tensor, steer: Steer = lambda *_: []
+        self,
+        latents: Tensor,
+        time: Tensor,
+        condition: Tensor,
+        visible: Tensor,
+        steer: Steer = lambda *_: [],
+        adapter: Tensor | None = None,
     ) -> Tensor:
         """From [B, N, LATENT] at times [B, N], which run from 0, noise, to 1, where a known step is.
 
         By its method, that is the velocity, the clean latents, or [B, N, codes] logits of the next level of tokens;
         time is then the share of the levels that is in the latents. Steps see those that are `visible` [B, N, N].
         """
-        angles = time[..., None] * 40 ** torch.linspace(0, 1, _TIME_WAVES, device=time.device)
+        angles = time[..., None] * _powers(40, _TIME_WAVES, time.device)
         clock = torch.cat([angles.cos(), angles.sin()], -1)
         condition = condition + self.embed_time(clock)
         x, turns = self.embed(latents) + condition, _turns(latents.shape[1], latents.device)
-        for block, residual in zip_longest(self.blocks, steer(x, condition, turns)):
+        for layer, (block, residual) in enumerate(zip_longest(self.blocks, steer(x, condition, turns))):
+            if adapter is not None:
+                x = x + functional.relu(_normed(x) @ adapter[layer, 0].T).square() @ adapter[layer, 1]
             x = block(x, condition, turns, visible)
             x = x if residual is None else x + residual
         if self.size.levels:

@@ -15,6 +15,8 @@ from kinescore.motion.skeleton import Array
 
 FORMAT = 2
 SHIPPED_MODEL = Path(__file__).parents[1] / "weights"
+EXPORTED = "exported.safetensors"
+"""In a folder of ONNX graphs: what else the pipeline must know of the model."""
 
 
 def write(path: Path, arrays: dict[str, Array], notes: dict[str, Any]) -> None:
@@ -23,7 +25,7 @@ def write(path: Path, arrays: dict[str, Array], notes: dict[str, Any]) -> None:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[tuple[dict[str, Array], dict[str, Any]]]:
+def opened(path: Path, kind: str = "") -> Iterator[tuple[dict[str, Array], dict[str, Any]]]:
     """Its arrays and its notes. If they do not fit what the caller builds from them, the file is called damaged."""
     if not path.is_file():
         raise KinescoreError(f"there is no model in {path.parent}: {path.name} is missing")
@@ -34,4 +36,4 @@ def opened(path: Path) -> Iterator[tuple[dict[str, Array], dict[str, Any]]]:
             raise KinescoreError(f"{path} is in model format {notes['format']}; this Kinescore reads up to {FORMAT}")
         yield safetensors.numpy.load_file(path), notes
     except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError, RuntimeError):
-        raise KinescoreError(f"{path} is damaged, or is not a Kinescore {path.stem}") from None
+        raise KinescoreError(f"{path} is damaged, or is not a Kinescore {kind or path.stem}") from None

@@ -7,6 +7,7 @@ of one frequency, from which the decoder must draw the angles again.
 import math
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -20,6 +21,7 @@ FREQUENCIES = (0.3, 4.5)  # hertz
 _JOINTS = [JOINT[name] for names in PARTS.values() for name in names]
 _OWN, _ABOVE = ([MOVING.index(joint) for joint in joints] for joints in (_JOINTS, [PARENTS[j] for j in _JOINTS]))
 ANGLES = 3 * len(_JOINTS)
+_TRIED = np.geomspace(*FREQUENCIES, 40).tolist()
 _CYCLES, _BELIEVED = 3, 0.7
 _RIDGE = 0.015  # or a slow drift would be fitted by a huge wave
 
@@ -34,7 +36,7 @@ class PhaseSize:
 
 def angles(frames: Tensor) -> Tensor:
     """[B, T, ANGLES]: each joint against its parent as a rotation vector, from [B, T, features.SIZE]."""
-    x, y = frames[..., AXES].unflatten(-1, (-1, 3, 2)).unbind(-1)
+    x, y = frames[..., AXES].reshape(*frames.shape[:2], -1, 3, 2).unbind(-1)
     world = torch.stack([x, y, torch.linalg.cross(x, y)], -1)
     local = (world[:, :, _ABOVE, :, :, None] * world[:, :, _OWN, :, None, :]).sum(-3).flatten(-2)
     axis = local[..., [7, 2, 3]] - local[..., [5, 6, 1]]
@@ -46,8 +48,9 @@ def windows(signal: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """[B, T, P, C] as [B, N, P, C, WINDOW], which of those frames exist [N, 1, WINDOW, 1], and their seconds."""
     offsets = torch.arange(WINDOW, device=signal.device) - WINDOW // 2
     frames = torch.arange(STRIDE // 2, signal.shape[1], STRIDE, device=signal.device)[:, None] + offsets
-    padded = functional.pad(signal.movedim(1, -1), (WINDOW // 2 - STRIDE // 2, WINDOW // 2))
-    seen = padded.unfold(-1, WINDOW, STRIDE)[..., : len(frames), :].movedim(-2, 1)
+    seen = functional.pad(signal, (0, 0, 0, 0, WINDOW // 2, WINDOW // 2))[:, frames + WINDOW // 2].permute(
+        0, 1, 3, 4, 2
+    )
     return seen, ((frames >= 0) & (frames < signal.shape[1]))[:, None, :, None], offsets / FPS
 
 
@@ -88,7 +91,7 @@ class _Layers(nn.Module):
         """[..., parts, inputs] to [..., parts, outputs]"""
         flat = x.flatten(0, -3).transpose(0, 1)
         flat = flat @ self.direct + functional.silu(flat @ self.inner + self.bias) @ self.outer
-        return flat.transpose(0, 1).unflatten(0, x.shape[:-2])
+        return flat.transpose(0, 1).reshape(*x.shape[:-1], -1)
 
 
 class PhaseExtractor(nn.Module):
@@ -105,8 +108,8 @@ class PhaseExtractor(nn.Module):
 
     def forward(self, joint_angles: Tensor) -> Tensor:
         with torch.autocast(joint_angles.device.type, enabled=False):
-            seen = windows(self.encoder(joint_angles.unflatten(-1, (self.size.parts, -1))))
-            tried = torch.logspace(*map(math.log10, FREQUENCIES), 40, device=joint_angles.device)  # type: ignore[call-overload]
+            seen = windows(self.encoder(joint_angles.reshape(*joint_angles.shape[:2], self.size.parts, -1)))
+            tried = joint_angles.new_tensor(_TRIED)
             # Any slow change looks like part of a slow wave, so a low frequency must fit better to be believed.
             fits = _fitted(*seen, tried.view(1, 1, 1, 1, -1))[3] * (tried / _BELIEVED).clamp(max=1) ** 0.35
             hertz = (torch.softmax(60 * fits, -1) @ tried.log()[:, None]).exp()

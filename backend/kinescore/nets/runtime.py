@@ -1,91 +1,87 @@
-"""The seam between the pipeline and torch: arrays in, arrays out."""
+"""The seam between the pipeline and the networks: arrays in, arrays out. No torch, unless the model needs it."""
 
+import copy
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-import torch
-from torch import Tensor
+import numpy as np
 
 from kinescore.errors import KinescoreError
-from kinescore.files import digest
 from kinescore.motion.skeleton import Array
-from kinescore.nets import phase, store
-from kinescore.nets.codec import Codec
-from kinescore.nets.controlnet import ControlNet
-from kinescore.nets.modelfile import SHIPPED_MODEL
-from kinescore.nets.phase import PhaseExtractor
+from kinescore.nets.adapter import Adapter
+from kinescore.nets.modelfile import EXPORTED
+from kinescore.nets.recipe import Recipe
+
+Graph = Callable[..., Array]
 
 
-def choose_device(name: str) -> torch.device:
-    """For "cpu", CUDA is not so much as asked whether it is there."""
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    kind, colon, index = name.partition(":")
-    if name != "cpu" and (kind != "cuda" or (colon and not index.isdecimal())):
-        raise KinescoreError(f"the device must be auto, cpu, cuda or cuda:NUMBER, not {name!r}")
-    if kind == "cuda" and int(index or 0) >= torch.cuda.device_count():
-        raise KinescoreError(f"there is no device {name}: torch finds {torch.cuda.device_count()} CUDA GPUs")
-    return torch.device(name)
+class About(NamedTuple):
+    recipe: Recipe
+    hash: str
+    """Names the whole model, since the generator's file holds the codec's hash."""
+    text_check: Array
+    books: Array
+    steerable: bool
+    """Whether it has a ControlNet."""
 
 
-def quick_in_bfloat16(device: torch.device) -> bool:
-    """With native instructions bfloat16 is four times as fast as float32; emulated, it is a hundred times slower."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
+class Engine(Protocol):
+    runtime: str
+    device: str
+    about: About
+
+    def graph(self, name: str) -> Graph:
+        """One of `graphs.Model`'s functions."""
 
 
-class Control(NamedTuple):
-    encode: Callable[..., Array]
-    predict: Callable[..., Array]
+def _engine(folder: Path, device: str) -> Engine:
+    if (folder / EXPORTED).exists():
+        from kinescore.nets.onnx_engine import OnnxEngine
+
+        return OnnxEngine(folder, device)
+    if find_spec("torch") is None:
+        raise KinescoreError(f"there is no exported model in {folder}, and this backend has no torch to run another")
+    from kinescore.nets.torch_engine import TorchEngine
+
+    return TorchEngine(folder, device)
 
 
 class Networks:
-    """A model's networks on a device. See Codec and Generator for the shapes."""
+    """A model's networks on a device, each loaded when it is first run. See `graphs.Model` for the shapes."""
 
     def __init__(self, folder: Path, device: str) -> None:
-        self._device = choose_device(device)
-        codec, _ = store.load(Codec, folder / store.CODEC, self._device)
-        generator, self.recipe = store.load_generator(folder / store.GENERATOR, self._device)
-        self.device = str(self._device)
-        self.hash = digest(folder / store.GENERATOR)
-        """Names the whole model, since the generator's file holds the codec's hash."""
-        self.text_check: Array = generator.text_check.cpu().numpy()
-        self.books: Array = codec.quantiser.books.cpu().numpy()
-        self._hasten(generator.blocks)
-        self.encode, self.decode = self._on_arrays(codec.encode), self._on_arrays(codec.decode)
-        self.condition, self.predict = self._on_arrays(generator.condition), self._on_arrays(generator.predict)
+        engine = _engine(folder, device)
+        self.runtime, self.device, self._graph = engine.runtime, engine.device, cache(engine.graph)
+        self.recipe, self.hash, self.text_check, self.books, self.steerable = engine.about
+        self._adapter: tuple[Array, ...] = ()
 
-        self._folder, self._generator = folder, generator
+    def adapted(self, adapter: Adapter) -> "Networks":
+        if adapter.model != self.hash:
+            raise KinescoreError(f"the adapter {adapter.path} was trained on another model; fine-tune it again")
+        adapted = copy.copy(self)
+        adapted._adapter, adapted.hash = (adapter.weights.astype(np.float32),), f"{self.hash}+{adapter.hash}"
+        return adapted
 
-    @cached_property
-    def phase(self) -> Callable[[Array], Array]:
-        """From features. An extractor depends on no other network, so the shipped one serves a model that has none."""
-        path = (self._folder if (self._folder / store.PHASE).exists() else SHIPPED_MODEL) / store.PHASE
-        extractor, _ = store.load(PhaseExtractor, path, self._device)
-        return self._on_arrays(lambda frames: extractor(phase.angles(frames)))
+    def encode(self, frames: Array, manner: Array) -> Array:
+        return self._graph("encode")(frames, manner)
 
-    @cached_property
-    def control(self) -> Control | None:
-        if not (self._folder / store.CONTROLNET).exists():
-            return None
-        net, notes = store.load(ControlNet, self._folder / store.CONTROLNET, self._device)
-        if notes.get("learnt_on") != store.learnt_on(self._folder):
-            raise KinescoreError(f"the ControlNet in {self._folder} was trained on other networks than those beside it")
-        self._hasten(net.blocks)
-        return Control(self._on_arrays(net.encode), self._on_arrays(partial(net.predict, self._generator)))
+    def decode(self, latents: Array, manner: Array) -> Array:
+        return self._graph("decode")(latents, manner)
 
-    def _hasten(self, blocks: torch.nn.Module) -> None:
-        if self._device.type == "cpu" and quick_in_bfloat16(self._device):  # a GPU waits on launches, not on sums
-            for layer in blocks.modules():
-                if isinstance(layer, torch.nn.Linear):
-                    layer.bfloat16()
+    def phase(self, frames: Array) -> Array:
+        return self._graph("phase")(frames)
 
-    def _on_arrays(self, function: Callable[..., Tensor]) -> Callable[..., Array]:
-        @torch.inference_mode()
-        def run(*arrays: Array) -> Array:
-            return function(*(torch.from_numpy(array).to(self._device) for array in arrays)).cpu().numpy()
+    def condition(self, *inputs: Array) -> Array:
+        return self._graph("condition")(*inputs)
 
-        return run
+    def predict(self, *inputs: Array) -> Array:
+        return self._graph("predict")(*inputs, *self._adapter)
+
+    def encode_phase(self, phase: Array, given: Array) -> Array:
+        return self._graph("encode_phase")(phase, given)
+
+    def steer(self, *inputs: Array) -> Array:
+        return self._graph("steer")(*inputs, *self._adapter)

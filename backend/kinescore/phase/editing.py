@@ -1,6 +1,7 @@
 """Turning a finished motion's phase knobs: the direct edit, and the rest of the body's answer to it."""
 
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -35,7 +36,7 @@ class Editor:
             self._source = travel.cycled(motion, len(motion), travel.next_cycle(motion), self._pad)
         self._reading = rhythm.read(networks.phase, self._source)
 
-    @property
+    @cached_property
     def reading(self) -> Reading:
         return rhythm.read(self.networks.phase, self.motion) if self._pad else self._reading
 
@@ -96,7 +97,7 @@ class Editor:
         motion = limits.within_range(replace(source, rotations=rotations), source, moved)
         if set(legs.BOTH) & set(knobs):
             motion = legs.carried(motion, source, clocks)
-        if answered and self.networks.control and "trunk" not in knobs:
+        if answered and self.networks.steerable and "trunk" not in knobs:
             motion = answering.answered(self.networks, self._reading, motion)
         motion = limits.hands_clear(
             motion, source, [side for side, part in enumerate(PARTS) if side < 2 and part in knobs]
@@ -106,7 +107,7 @@ class Editor:
     def _check(self, knobs: Knobs) -> None:
         if self.direction.loop and any("frequency" in own for own in knobs.values()):
             raise KinescoreError("another frequency would not fit the loop; change the loop's duration instead")
-        if set(legs.BOTH) & set(knobs) and (self.direction.path or self.direction.poses or self.direction.pins):
+        if set(legs.BOTH) & set(knobs) and self.direction.has_marks:
             raise KinescoreError("the legs' phase changes the stride, and would miss the path, key poses or pins")
 
     def _held(self, motion: Motion) -> Motion:

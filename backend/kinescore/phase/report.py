@@ -1,31 +1,13 @@
 """A phase for people to see: as a few keys, as a table, and as a plot."""
 
-import io
-
 import numpy as np
-from PIL import Image, ImageDraw, PngImagePlugin
+from PIL import Image, ImageDraw
 
-from kinescore.motion.kinematics import smooth
 from kinescore.motion.skeleton import Array
-from kinescore.phase.rhythm import CURVES, STILL, Rhythm
-from kinescore.preview import SIGNATURE
+from kinescore.phase.rhythm import CURVES, Rhythm
+from kinescore.preview import png
 
-TOLERANCE = 0.12  # of a curve's mean
 _CELL, _MARGIN = np.array((260, 120)), np.array((52, 26))
-
-
-def keys(rhythm: Rhythm, name: str, seconds: float) -> list[list[float]]:
-    """A few (time, value) that follow a curve: its ends, its middle, and wherever a line would miss it most."""
-    times = np.linspace(0, seconds, max(len(rhythm.times), 3) | 1)
-    values = np.interp(times, rhythm.times, smooth(getattr(rhythm, name), 1.5))
-    values = np.maximum(values, STILL) if name == "amplitude" else values
-    kept = [0, len(times) // 2, len(times) - 1]
-    while len(kept) < 3 + seconds:
-        misses = np.abs(np.interp(times, times[kept], values[kept]) - values)
-        if misses.max() <= TOLERANCE * values.mean():
-            break
-        kept = sorted([*kept, int(misses.argmax())])
-    return np.column_stack([times[kept], values[kept]]).tolist()
 
 
 def table(parts: dict[str, Rhythm]) -> str:
@@ -58,7 +40,4 @@ def plot(before: dict[str, Rhythm], after: dict[str, Rhythm] | None = None) -> b
             for line, colour in zip(lines, ((52, 120, 200), (224, 122, 48)), strict=False):
                 shares = np.column_stack([line.times, top[1] - getattr(line, name)]) / top
                 pen.line((corner + shares * _CELL).ravel().tolist(), colour, 2)
-    file, notes = io.BytesIO(), PngImagePlugin.PngInfo()
-    notes.add_text("Comment", SIGNATURE.decode())
-    picture.save(file, "PNG", pnginfo=notes)
-    return file.getvalue()
+    return png(picture)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import product
+from itertools import cycle, product
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ from kinescore.nets.shapes import STRIDE
 
 STEP = STRIDE / FPS  # seconds
 STILL = 0.5  # degrees
+TOLERANCE = 0.12  # of a curve's mean, for its keys
 _TO_A_CYCLE = 16  # samples
 CURVES = {"amplitude": "degrees", "frequency": "hertz", "shift": "seconds", "offset": "degrees"}
 
@@ -61,7 +62,7 @@ def read(extract: Callable[[Array], Array], motion: Motion) -> Reading:
         to_rotvec(rotations[:, [JOINT[name] for name in names]]).reshape(len(frames), -1) for names in PARTS.values()
     )
     return Reading(
-        frames, phase, dict(zip(PARTS, map(_rhythm, phase.astype(float).swapaxes(0, 1), angles), strict=True))
+        frames, phase, dict(zip(PARTS, map(_rhythm, cycle(phase.astype(float).swapaxes(0, 1)), angles), strict=True))
     )
 
 
@@ -127,3 +128,17 @@ def driven_by(own: dict[str, Rhythm], other: dict[str, Rhythm], loop: bool) -> d
         ratio = np.interp(mine.times, theirs.times, getattr(theirs, knob)) / np.maximum(getattr(mine, knob), 1e-3)
         knobs[part][knob] = np.column_stack([mine.times, smooth(ratio.clip(0.25, 3), 4)]).tolist()
     return knobs
+
+
+def keys(rhythm: Rhythm, name: str, seconds: float) -> list[list[float]]:
+    """A few (time, value) that follow a curve: its ends, its middle, and wherever a line would miss it most."""
+    times = np.linspace(0, seconds, max(len(rhythm.times), 3) | 1)
+    values = np.interp(times, rhythm.times, smooth(getattr(rhythm, name), 1.5))
+    values = np.maximum(values, STILL) if name == "amplitude" else values
+    kept = [0, len(times) // 2, len(times) - 1]
+    while len(kept) < 3 + seconds:
+        misses = np.abs(np.interp(times, times[kept], values[kept]) - values)
+        if misses.max() <= TOLERANCE * values.mean():
+            break
+        kept = sorted([*kept, int(misses.argmax())])
+    return np.column_stack([times[kept], values[kept]]).tolist()

@@ -90,6 +90,8 @@ class Planner:
             raise KinescoreError(f'"{brief[0]}" is too short: a step lasts {DURATIONS[0]} s or more')
         if stated.sum() > DURATIONS[1]:
             raise KinescoreError(f"the sentence asks for {stated.sum():g} s; the limit is {DURATIONS[1]} s")
+        if duration and len(steps) == 1:
+            return np.array([duration])
         seconds = np.where(stated, stated, [self._usual_seconds(step.text, len(steps) == 1) for step in steps])
         total, loose = duration or min(seconds.sum(), DURATIONS[1]), stated == 0
         if not loose.any() or total - stated.sum() < SHORTEST_BLOCK * loose.sum():

@@ -55,9 +55,9 @@ def sample(networks: "Networks", brief: Brief, seed: int, report: Callable[[floa
         np.tile(place, (rows, 1, 1)),
         np.stack([told, 0 * told][:rows]),
     )
-    if brief.phase is not None and networks.control:
-        encoded = networks.control.encode(np.nan_to_num(brief.phase)[None], ~np.isnan(brief.phase[:1, :, 0]))
-        conditions, network = np.concatenate([conditions, encoded.repeat(rows, 0)], -1), networks.control.predict
+    if brief.phase is not None and networks.steerable:
+        encoded = networks.encode_phase(np.nan_to_num(brief.phase)[None], ~np.isnan(brief.phase[:1, :, 0]))
+        conditions, network = np.concatenate([conditions, encoded.repeat(rows, 0)], -1), networks.steer
     latents = inputs.noise(random, steps)
     known = np.full_like(latents, np.nan) if brief.known is None else brief.known
     made = np.isnan(known[:, 0])

@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from kinescore import checks, formats, preview
+from kinescore import checks
 from kinescore.body.manner import Manner
 from kinescore.body.person import Person
 from kinescore.files import write_bytes
@@ -74,10 +74,14 @@ class Take:
 
     def save(self, path: str | PathLike[str], force: bool = False) -> None:
         """Write a .bvh or an AMASS-style .npz. A file that Kinescore did not write is replaced only by `force`."""
+        from kinescore import formats  # the extension's backend writes no files, and lacks what this imports
+
         formats.check_target(Path(path), force)
         write_bytes(Path(path), formats.encode(self, Path(path)))
 
     def save_preview(self, path: str | PathLike[str], force: bool = False) -> None:
         """Write an animated .gif, or a .png contact sheet."""
+        from kinescore import formats, preview
+
         formats.check_target(Path(path), force, preview.SUFFIXES)
         write_bytes(Path(path), preview.encode(self.motion, Path(path).suffix.lower()))

@@ -5,16 +5,18 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from tokenizers import Tokenizer
 
 from kinescore.errors import KinescoreError
 from kinescore.motion.rotations import unit
 from kinescore.motion.skeleton import Array
+from kinescore.nets.onnx_engine import session
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 FILES = ("tokenizer.json", "onnx/model.onnx")
+BUNDLED = "text"
+"""The folder in which an exported model has its own."""
 _BATCH = 256
 
 
@@ -35,18 +37,21 @@ def meaning(tokens: Array) -> Array:
     return unit(tokens.mean(0, dtype=np.float32))
 
 
+def files(folder: Path | None) -> list[Path]:
+    found = [folder / name if folder else _from_hub(name) for name in FILES]
+    if missing := [str(path) for path in found if not path.is_file()]:
+        raise KinescoreError(f"the text encoder is missing {' and '.join(missing)}")
+    return found
+
+
 class TextEncoder:
     def __init__(self, folder: Path | None = None) -> None:
-        tokenizer, model = (folder / name if folder else _from_hub(name) for name in FILES)
-        if missing := [str(path) for path in (tokenizer, model) if not path.is_file()]:
-            raise KinescoreError(f"the text encoder is missing {' and '.join(missing)}")
-        options = onnxruntime.SessionOptions()
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # torch needs the cores next
+        tokenizer, model = files(folder)
         try:
             self._tokenizer = Tokenizer.from_file(str(tokenizer)).compile()
-            self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
-        except Exception as error:  # neither library has a narrower base class
+        except Exception as error:  # it has no narrower base class
             raise KinescoreError(f"the text encoder in {tokenizer.parent} is damaged: {error}") from None
+        self._session = session(model)
 
     def __call__(self, texts: Sequence[str]) -> list[Array]:
         """[tokens, TEXT] for each text. Texts of one length run together, so none is ever padded."""

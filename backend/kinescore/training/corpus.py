@@ -2,9 +2,7 @@
 
 import hashlib
 import json
-import multiprocessing
 import zlib
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,6 +20,7 @@ from kinescore.motion.features import FPS
 from kinescore.motion.footlock import plant
 from kinescore.motion.rotations import norm
 from kinescore.motion.skeleton import Array
+from kinescore.processes import workers
 from kinescore.training.warp import warp
 
 OFF_THE_FLOOR = {"terrain", "swim"}
@@ -49,13 +48,8 @@ class Clip:
         return self.versions.shape[1]
 
 
-def workers() -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn"))
-
-
-def load(corpus: Path, cache: Path) -> tuple[dict[str, list[Clip]], str]:
-    """The clips by split, and a hash of them and their labels. They are prepared anew only when a file changes."""
-    rows = [row for row in annotations.read(corpus) if not OFF_THE_FLOOR & set(row.tags)]
+def cleaned(corpus: Path, rows: list[Annotation], cache: Path) -> tuple[list[Clip], str]:
+    """The clips, and a hash of them and their labels. They are prepared anew only when a file changes."""
     by_id = annotations.clip_files(corpus)
     paths = [by_id[row.id] for row in rows]
     file = cache / f"clips-{_fingerprint(paths, rows)}.safetensors"
@@ -67,21 +61,27 @@ def load(corpus: Path, cache: Path) -> tuple[dict[str, list[Clip]], str]:
         for stale in cache.glob("clips-*.safetensors"):
             stale.unlink()
         write_bytes(file, safetensors.numpy.save(arrays))
-    arrays = safetensors.numpy.load_file(file)
+    arrays, clips = safetensors.numpy.load_file(file), []
     # In a source with only one gender, the model would take the studio's look for that gender's.
     mixed = {row.source for row in rows if row.gender == 0} & {row.source for row in rows if row.gender == 1}
-    splits: dict[str, list[Clip]] = {split: [] for split in annotations.SPLITS}
     for index, start in sorted({tuple(map(int, key.split()[:2])) for key in arrays}):
         row, manners = rows[index], arrays[f"{index} {start} manners"]
         if row.gender is not None and row.source in mixed:
             manners[:, 0] = row.gender
-        splits[row.split].append(Clip(row, start, arrays[f"{index} {start} versions"], manners))
+        clips.append(Clip(row, start, arrays[f"{index} {start} versions"], manners))
+    return clips, hashlib.sha256(f"{file.name}{rows}".encode()).hexdigest()[:12]
+
+
+def load(corpus: Path, cache: Path) -> tuple[dict[str, list[Clip]], str]:
+    """The clips by split, and their hash."""
+    clips, name = cleaned(corpus, [r for r in annotations.read(corpus) if not OFF_THE_FLOOR & set(r.tags)], cache)
+    splits = {split: [clip for clip in clips if clip.labels.split == split] for split in annotations.SPLITS}
     if not splits["val"]:
         splits["val"] = splits["train"][::20]
         del splits["train"][::20]
     if not splits["train"]:
         raise KinescoreError(f"{corpus} needs at least two clips of {SHORTEST / FPS:g} s or more to train on")
-    return splits, hashlib.sha256(f"{file.name}{rows}".encode()).hexdigest()[:12]
+    return splits, name
 
 
 def _fingerprint(paths: list[Path], rows: list[Annotation]) -> str:

@@ -21,7 +21,8 @@ from tqdm import tqdm
 from kinescore.errors import KinescoreError
 from kinescore.files import write_bytes
 from kinescore.motion.skeleton import Array
-from kinescore.nets.runtime import quick_in_bfloat16
+from kinescore.nets.devices import quick_in_bfloat16
+from kinescore.training import team
 from kinescore.training.optimiser import optimisers
 
 CHECKPOINT_SECONDS = 120
@@ -42,6 +43,9 @@ class Task(nn.Module, ABC):
 
     @abstractmethod
     def loss(self, batch: Batch) -> Tensor: ...
+
+    def forward(self, batch: Batch) -> Tensor:
+        return self.loss(batch)
 
     @abstractmethod
     def validate(self) -> dict[str, float]:
@@ -78,7 +82,7 @@ class Run:
         """A batch depends on its step alone, so a resumed run is the same run. Other cores keep a GPU fed."""
         workers = min((os.cpu_count() or 1) // 2, 8) if self.device.type == "cuda" and sys.platform == "linux" else 0
         return DataLoader(
-            steps,  # type: ignore[arg-type]
+            [step + (team.rank() << 32) for step in steps],  # type: ignore[arg-type]
             batch_size=None,
             collate_fn=lambda step: default_convert(task.draw(np.random.default_rng(step))),
             num_workers=workers,
@@ -92,14 +96,16 @@ class Run:
         steppers, parameters = optimisers(task, task.weight_decay), list(task.parameters())
         checkpoint = self.folder / f"{name}{variant}.checkpoint.safetensors"
         done = _restore(checkpoint, task, steppers) if checkpoint.exists() else 0
-        saved, losses = time.monotonic(), []
+        saved, losses, shared = time.monotonic(), [], team.shared(task)
         batches = self._batches(task, range(done, steps))
-        progress = tqdm(batches, name, steps, initial=min(done, steps), mininterval=1, smoothing=0.02)
+        progress = tqdm(
+            batches, name, steps, initial=min(done, steps), mininterval=1, smoothing=0.02, disable=team.rank() > 0
+        )
         for step, batch in enumerate(progress, done):
-            torch.manual_seed(step)
+            torch.manual_seed(step + (team.rank() << 24))
             rate = task.learning_rate * min((step + 1) / WARM_UP_STEPS, 1, (steps - step) / (COOL_DOWN * steps))
             with self.precision():
-                loss = task.loss(self.on_device(batch))
+                loss = shared(self.on_device(batch))
             losses.append(loss.detach())
             loss.backward()
             nn.utils.clip_grad_norm_(parameters, 1.0, foreach=True)
@@ -107,7 +113,8 @@ class Run:
                 stepper.param_groups[0]["lr"] = rate
                 stepper.step()
                 stepper.zero_grad()
-            if time.monotonic() - saved > CHECKPOINT_SECONDS or step + 1 == steps:
+            due = team.as_the_first_says(time.monotonic() - saved > CHECKPOINT_SECONDS, self.device)
+            if team.writes() and (due or step + 1 == steps):
                 if not np.isfinite(mean := torch.stack(losses).mean().item()):
                     raise KinescoreError(f"the {name}'s loss is not finite by step {step}; its checkpoint is intact")
                 with torch.no_grad(), torch.compiler.set_stance("force_eager"):
@@ -117,7 +124,7 @@ class Run:
                 progress.write(f"{name} step {step + 1}: training loss {mean:.4g}{figures}")
                 _save(checkpoint, task.train(), steppers, step + 1)
                 saved, losses = time.monotonic(), []
-        task.eval()
+        team.as_the_first_has(*task.eval().state_dict().values())
         return max(done, steps)
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 import torch
 from torch import Tensor, nn
 
-from kinescore.nets.runtime import quick_in_bfloat16
+from kinescore.nets.devices import quick_in_bfloat16
 
 
 class Muon(torch.optim.Optimizer):

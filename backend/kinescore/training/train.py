@@ -17,7 +17,8 @@ from kinescore.nets.codec import Codec, CodecSize
 from kinescore.nets.generator import Generator, GeneratorSize
 from kinescore.pipeline import repertoire
 from kinescore.pipeline.text import TextEncoder
-from kinescore.training import corpus, staging
+from kinescore.processes import workers
+from kinescore.training import corpus, staging, team
 from kinescore.training.catalogue import catalogue
 from kinescore.training.codec_task import CodecTask, Decoupling
 from kinescore.training.corpus import Clip
@@ -49,9 +50,10 @@ class Plan:
 
 def train(corpus_folder: Path, out: Path, plan: Plan, run: Run, encoder: TextEncoder) -> None:
     """Write a model into `out`, and its checkpoints and caches into the run's folder. The same call resumes."""
-    with corpus.workers() as pool, tempfile.TemporaryDirectory() as draft:
-        splits, corpus_hash = corpus.load(corpus_folder, run.folder)
-        _claim(out, run.folder, splits["train"], plan.method)
+    with workers() as pool, tempfile.TemporaryDirectory() as draft:
+        with team.writer_first():
+            splits, corpus_hash = corpus.load(corpus_folder, run.folder)
+            _claim(out, run.folder, splits["train"], plan.method)
         _Training(plan, run, encoder, splits, corpus_hash, pool, Path(draft)).into(out)
 
 
@@ -105,7 +107,9 @@ class _Training:
             train_phase(self.run, self.draft, [feed.examples for feed in self.feeds], self.plan.phase)
         elif not self.plan.generator and not self.plan.distil:
             self._take(*(name for name in (store.PHASE, store.CONTROLNET) if (self.plan.source / name).exists()))
-        for name in {file.name for folder in (out, self.draft) for file in folder.glob("*.safetensors")}:
+        for name in {
+            file.name for folder in (out, self.draft) * team.writes() for file in folder.glob("*.safetensors")
+        }:
             if (self.draft / name).exists():
                 write_bytes(out / name, (self.draft / name).read_bytes())
             elif name in store.FILES:
@@ -132,8 +136,9 @@ class _Training:
         task = GeneratorTask(self.run, generator, method, self.codec, self.feeds)
         steps = self.run.fit("generator", task, self.plan.generator, f"-{method}{begun}{self._after(store.CODEC)}")
         store.save_generator(generator, RECIPES[method], self.draft / store.TEACHER, steps)
-        if not (listed := self.run.folder / self.corpus_hash).joinpath(repertoire.FILE).exists():
-            catalogue(self.captured, self.encoder).save(listed)
+        with team.writer_first():
+            if not (listed := self.run.folder / self.corpus_hash).joinpath(repertoire.FILE).exists():
+                catalogue(self.captured, self.encoder).save(listed)
         write_bytes(self.draft / repertoire.FILE, (listed / repertoire.FILE).read_bytes())
 
     def _warm(self) -> tuple[Generator, str]:
@@ -164,7 +169,8 @@ class _Training:
 
     @cached_property
     def feeds(self) -> list[Feed]:
-        return [Feed(self._examples(split), self.run.device) for split in ("train", "val")]
+        with team.writer_first():
+            return [Feed(self._examples(split), self.run.device) for split in ("train", "val")]
 
     def _examples(self, split: str) -> Examples:
         cache = self.run.folder / f"examples-{split}-{self.corpus_hash}{self._after(store.CODEC)}.safetensors"
