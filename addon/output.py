@@ -3,7 +3,7 @@
 import math
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -75,15 +75,21 @@ class Preview(bpy.types.Operator):
     def invoke(self, context: Any, event: Any) -> set[Any]:
         scene, path, made = self._staged(context)
         uids = {each.session_uid for each in made}
+        view, dirty = context.preferences.view, context.preferences.is_dirty
+        usual, view.render_display_type = view.render_display_type, "NONE"  # its window would be left empty
         operators.render.render("INVOKE_DEFAULT", animation=True, scene=scene.name)
+        view.render_display_type, context.preferences.is_dirty = usual, dirty
 
         def tidy() -> float | None:
             if bpy.app.is_job_running("RENDER"):
+                own = next((each for each in bpy.data.scenes if each.session_uid in uids), None)
+                show(f"Rendering frame {own.frame_current} of {own.frame_end}. Esc stops it." if own else "")
                 return 0.3
             bpy.data.batch_remove([each for each in bpy.data.user_map() if each.session_uid in uids])
             if path.exists():
                 show(f"Saved {path}")
-                operators.wm.path_open(filepath=str(path))
+                with suppress(RuntimeError):  # there may be no player
+                    operators.wm.path_open(filepath=str(path))
             return None
 
         bpy.app.timers.register(tidy, first_interval=0.5)
@@ -179,6 +185,7 @@ class KINESCORE_PT_output(Section):
     bl_label, bl_options = "Preview and Export", {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
+        self.layout.enabled = not bpy.app.is_job_running("RENDER")
         self.layout.operator("kinescore.preview", icon="RENDER_ANIMATION")
         row = self.layout.row(align=True)
         for name in _FORMATS.values():

@@ -44,8 +44,17 @@ class ShowPhase(_Phased):
             curve.select = True
         rig.select_set(True)
         if context.area is not None and context.window is not None:
-            space = areas.opened(context, "FCURVES", lambda: bpy.ops.graph.view_all()).spaces.active
+            space = areas.opened(context, "FCURVES", _frame).spaces.active
             space.show_region_ui, space.dopesheet.filter_text = False, self.knob.title()
+
+
+def _frame() -> None:
+    """Fit the curves in view, and unfold their names."""
+    bpy.ops.graph.view_all()
+    context: Any = bpy.context
+    with context.temp_override(region=next(region for region in context.area.regions if region.type == "CHANNELS")):
+        for _ in range(3):
+            bpy.ops.anim.channels_expand()
 
 
 class CopyRhythm(_Phased):

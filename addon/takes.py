@@ -57,7 +57,8 @@ def assign(rig: Any, action: Any, slot: Any = None) -> None:
     for index in reversed(range(len(listed))):
         if listed[index].action is None:
             listed.remove(index)
-    for each in (previous, action):
+    older = [] if listed else [each for each in bpy.data.actions if rig.name in (s.name_display for s in each.slots)]
+    for each in (*older, previous, action):  # a file may have takes from before there was a list
         if record(each) and not any(item.action == each for item in listed):
             listed.add().action = each
 

@@ -14,9 +14,12 @@ import tempfile
 import time
 import timeit
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 import build_extension
 import characters
@@ -25,6 +28,8 @@ import peers
 from kinescore import Kinescore, Take, knobs
 from kinescore.nets.export import export
 from kinescore.nets.modelfile import SHIPPED_MODEL
+from kinescore.nets.shapes import SLOTS
+from kinescore.pipeline.sampling import Brief, sample
 
 DURATIONS = (2, 6, 60, 600)
 PARTS = {"head": "look left", "left_arm": "wave", "right_leg": "kick"}
@@ -108,6 +113,9 @@ def against_peers(models: dict[str, Kinescore]) -> None:
         )
         direct, full = (median(partial(editor.edit, wider, answered)) for answered in (False, True))
         row(f"The ControlNet's part in an edit, {name}", full - direct)
+        brief = Brief([], np.zeros((len(phase := editor.reading.phase), SLOTS), int))
+        free, steered = (median(partial(sample, editor.networks, replace(brief, phase=p), 0), 1) for p in (None, phase))
+        row(f"What it adds to a generation, {name}", steered - free)
 
 
 def command_line(folder: Path, model: Kinescore, seconds: int) -> dict[str, float]:

@@ -151,6 +151,7 @@ def phase_key() -> Waits:
         curve.hide = key != ("right_arm", "amplitude")  # another part's key may lie under the same spot
     with context.temp_override(window=window, area=area("FCURVES"), region=area("FCURVES").regions[-1]):
         operators.graph.view_all()
+        operators.view2d.zoom_out(zoomfacy=-0.5)
     yield 1
     yield from pull(on_screen("FCURVES", frame, degrees), end := on_screen("FCURVES", frame, 1.8 * degrees))
     swings = [swing()]

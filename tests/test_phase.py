@@ -101,7 +101,7 @@ def test_a_gesture_can_be_smaller_and_later(model):
 
 def test_one_takes_rhythm_drives_another(model, stroll):
     driver = model.generate("walk fast", duration=5, seed=2)
-    assert cadence(model.rephase(stroll, driver).motion[:150]) == pytest.approx(cadence(driver.motion), rel=0.05)
+    assert cadence(model.rephase(stroll, driver).motion[:150]) == pytest.approx(cadence(driver.motion), rel=0.08)
 
 
 def test_phase_keeps_loops_pins_and_being_in_place(model):

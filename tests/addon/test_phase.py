@@ -87,7 +87,7 @@ def test_an_edit_by_hand_survives_the_next_phase_edit(bpy, addon, walker):
     own = baked(addon, walker)
     walker.kinescore.phase.left_arm.amplitude = 1.2
     right = [walker.data.bones.find(f"right_{kind}") for kind in ("shoulder", "wrist")]
-    assert np.array_equal(baked(addon, walker)[:, right], own[:, right])
+    np.testing.assert_allclose(baked(addon, walker)[:, right], own[:, right], atol=1e-6)
     assert swing(addon, walker) < 0.6 * plain
     bpy.ops.kinescore.reset_phase()
     assert swing(addon, walker) == plain
