@@ -63,7 +63,7 @@ class LoadMap(Loading, bpy.types.Operator):
 class SaveMap(Saving, bpy.types.Operator):
     """Save the active armature's bone map, for other characters with the same bones"""
 
-    bl_idname, bl_label = "kinescore.save_map", "Save Bone Map"
+    bl_idname, bl_label, ending = "kinescore.save_map", "Save Bone Map", "-bones"
 
     def save(self, context: Any, rig: Any, path: Path) -> None:
         files.write_bytes(path, bone_map.encode(_names(rig, own_map=True)[1]).encode())

@@ -48,7 +48,8 @@ class Loading(WithFile):
 
 class Saving(WithFile):
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
-    suffix = ".json"
+    suffix, ending = ".json", ""
+    """The ending follows the armature's name in the file's."""
 
     def save(self, context: Any, rig: Any, path: Path) -> None:
         raise NotImplementedError
@@ -61,7 +62,9 @@ class Saving(WithFile):
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
         if rig := armature.active(context):
-            self.filepath = str(Path(bpy.data.filepath).parent / (bpy.path.clean_name(rig.name) + self.suffix))
+            self.filepath = str(
+                Path(bpy.data.filepath).parent / (bpy.path.clean_name(rig.name + self.ending) + self.suffix)
+            )
         return super().invoke(context, event)
 
     @reported

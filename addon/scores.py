@@ -64,7 +64,13 @@ def remembered(context: Any, rig: Any, score: dict[str, Any]) -> dict[str, Any]:
     """What a take keeps of the panel, beside the score as it was performed."""
     direction = rig.kinescore.direction
     poses, curve = [[pose.frame, pose.bones] for pose in direction.poses], direction.curve and direction.curve.name
-    return {"score": score, "poses": poses, "curve": curve, "signature": signature(context, rig)}
+    return {
+        "score": score,
+        "poses": poses,
+        "curve": curve,
+        "adapter": rig.kinescore.adapter,
+        "signature": signature(context, rig),
+    }
 
 
 def reopen(context: Any, rig: Any, record: dict[str, Any]) -> None:
@@ -75,7 +81,7 @@ def reopen(context: Any, rig: Any, record: dict[str, Any]) -> None:
         score.pop("path", None)
     own = panel.get("score", {})
     load(context, rig, json.dumps(score | (own if own.get("text") or own.get("tracks") else {})))
-    direction.curve = curve
+    direction.curve, rig.kinescore.adapter = curve, panel.get("adapter", "")
     if "poses" in panel:
         direction.poses.clear()
         for frame, bones in panel["poses"]:

@@ -126,3 +126,12 @@ def test_cuda_is_chosen_and_agrees_with_the_cpu(walk):
     model = Kinescore()
     assert model.device == "cuda"
     np.testing.assert_allclose(model.generate(walk.score).motion.positions, walk.motion.positions, atol=0.02)
+
+
+def test_scores_that_are_made_together_give_their_own_takes(model):
+    scores = [{"text": text, "duration": 2, "seed": seed} for seed, text in enumerate(("walk", "jump", "wave"))]
+    scores += [{"text": "jog", "duration": 3, "loop": True}, {"text": "walk", "path": [[1, 0, 50]]}]
+    *takes, refusal = model.generate_together(scores)
+    assert isinstance(refusal, KinescoreError)
+    for take, score in zip(takes, scores, strict=False):
+        assert np.abs(take.motion.positions - model.generate(score).motion.positions).mean() < 0.01

@@ -30,7 +30,7 @@ def test_the_command_writes_what_the_api_gives_alone_or_in_a_batch(walk):
 def test_a_batch_goes_on_past_a_bad_score_and_a_rerun_does_only_what_is_left(capsys):
     Path("bad.json").write_text("{")
     Path("fast.json").write_text(json.dumps({"text": "walk", "path": [[1, 0, 50]]}))
-    assert cli.main(["generate", ".", "--out", "takes"]) == 1
+    assert cli.main(["generate", ".", "--out", "takes", "--together", "3"]) == 1
     assert [line.split(":")[1] for line in capsys.readouterr().err.splitlines()] == [
         " bad.json",
         " fast.json",

@@ -3,7 +3,8 @@
 import copy
 import logging
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import lru_cache
 from os import PathLike
@@ -138,6 +139,22 @@ class Kinescore:
         if score.direction.steers:
             _ = take.motion  # so that a mark that cannot be hit is refused here
         return self.rephase(take, knobs.to_dict(score.phase)) if score.phase else take
+
+    def generate_together(self, scores: Sequence[Asked]) -> list[Take | KinescoreError]:
+        """Each score's take, or why it has none. Those of one length share the generator's passes, as suits a GPU."""
+        together = copy.copy(self)
+        together._networks, batcher = self._networks.batched(len(scores))
+
+        def one(score: Asked) -> Take | KinescoreError:
+            try:
+                return together.generate(score)
+            except KinescoreError as error:
+                return error
+            finally:
+                batcher.leave()
+
+        with ThreadPoolExecutor(len(scores) or 1) as threads:
+            return list(threads.map(one, scores))
 
     def editor(self, motion: Motion, direction: Direction | None = None) -> Editor:
         """For many edits of one motion's phase."""

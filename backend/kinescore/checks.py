@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import unicodedata
 from collections.abc import Collection
 from numbers import Real
 from typing import Any
@@ -67,9 +68,14 @@ def string(name: str, value: object) -> str:
     return value.encode(errors="replace").decode()  # JSON and command lines can both carry half a character
 
 
+def text(name: str, value: object) -> str:
+    """With single spaces, and one spelling for each letter."""
+    return " ".join(unicodedata.normalize("NFKC", string(name, value)).split())
+
+
 def words(name: str, value: object) -> str:
     """Text in lower case, with single spaces."""
-    return " ".join(string(name, value).lower().split())
+    return text(name, value).lower()
 
 
 def record(name: str, value: object, keys: Collection[str], **defaults: object) -> dict[str, Any]:

@@ -132,7 +132,7 @@ def _named(block: Block) -> str:
 
 
 def _prompt(name: str, value: object) -> str:
-    text = " ".join(checks.string(name, value).split())
+    text = checks.text(name, value)
     if len(text) > MAX_PROMPT:
         raise KinescoreError(f"{name} has {len(text)} characters; the limit is {MAX_PROMPT}")
     if text and not any(character.isalpha() for character in text):

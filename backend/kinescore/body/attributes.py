@@ -32,7 +32,9 @@ class Attributes:
 
 def _gender(value: object) -> float:
     try:
-        return checks.number("gender", GENDERS.get(value.strip().lower()) if isinstance(value, str) else value, 0, 1)
+        return checks.number(
+            "gender", GENDERS.get(checks.words("gender", value)) if isinstance(value, str) else value, 0, 1
+        )
     except KinescoreError:
         wanted = '"female", "male", or a blend from 0 (female) to 1 (male)'
         raise KinescoreError(f"gender must be {wanted}, not {checks.shown(value)}") from None

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -19,6 +20,7 @@ from kinescore.score import Score
 
 if TYPE_CHECKING:
     from kinescore.api import Kinescore
+    from kinescore.pipeline.take import Take
 
 LEDGER = ".kinescore-done"
 """Beside the results: a line for each, by which a later run knows that it would write the very same bytes."""
@@ -96,12 +98,14 @@ def _fulfil(orders: list[Order], options: argparse.Namespace, remember: bool) ->
 
 def _results(orders: list[Order], options: argparse.Namespace) -> Iterator[str | KinescoreError]:
     workers = options.jobs or min(len(orders) // TO_A_WORKER, os.cpu_count() or 1, MOST_WORKERS)
+    size = options.together
+    groups = [orders[first : first + size] for first in range(0, len(orders), size)]
     if workers < 2:
-        yield from (_made(order, options.force, watched=True) for order in orders)
+        yield from chain.from_iterable(_made(group, options.force, watched=True) for group in groups)
         return
     pool = processes.workers(workers, partial(_start, options, workers))
     try:
-        yield from pool.map(partial(_made, force=options.force), orders, chunksize=4)
+        yield from chain.from_iterable(pool.map(partial(_made, force=options.force), groups))
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -111,12 +115,21 @@ def _start(options: argparse.Namespace, workers: int) -> None:
     _models[:] = [takes.load(options)]
 
 
-def _made(order: Order, force: bool, watched: bool = False) -> str | KinescoreError:
+def _made(orders: list[Order], force: bool, watched: bool = False) -> list[str | KinescoreError]:
     from tqdm import tqdm
 
-    try:
+    def alone(score: Score) -> "Take":
         with tqdm(total=1, delay=1, leave=False, disable=None if watched else True, bar_format="{l_bar}{bar}") as bar:
-            take = _models[0].generate(order.score, progress=lambda done: bar.update(done - bar.n))
-        return takes.write(take, order.path, order.picture, force)
-    except KinescoreError as error:
-        return KinescoreError(f"{order.source}: {error}")
+            return _models[0].generate(score, progress=lambda done: bar.update(done - bar.n))
+
+    def written(order: Order, take: "Take | KinescoreError | None" = None) -> str | KinescoreError:
+        try:
+            if isinstance(take, KinescoreError):
+                raise take
+            return takes.write(take or alone(order.score), order.path, order.picture, force)
+        except KinescoreError as error:
+            return KinescoreError(f"{order.source}: {error}")
+
+    if len(orders) == 1:
+        return [written(orders[0])]
+    return list(map(written, orders, _models[0].generate_together([order.score for order in orders])))

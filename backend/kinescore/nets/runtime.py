@@ -1,7 +1,6 @@
 """The seam between the pipeline and the networks: arrays in, arrays out. No torch, unless the model needs it."""
 
 import copy
-from collections.abc import Callable
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,10 +11,9 @@ import numpy as np
 from kinescore.errors import KinescoreError
 from kinescore.motion.skeleton import Array
 from kinescore.nets.adapter import Adapter
+from kinescore.nets.batching import Batcher, Graph
 from kinescore.nets.modelfile import EXPORTED
 from kinescore.nets.recipe import Recipe
-
-Graph = Callable[..., Array]
 
 
 class About(NamedTuple):
@@ -64,6 +62,12 @@ class Networks:
         adapted = copy.copy(self)
         adapted._adapter, adapted.hash = (adapter.weights.astype(np.float32),), f"{self.hash}+{adapter.hash}"
         return adapted
+
+    def batched(self, members: int) -> tuple["Networks", Batcher]:
+        """For so many threads, each of which must leave the batcher when it is done."""
+        batched, batcher = copy.copy(self), Batcher(self._graph, members)
+        batched._graph = cache(batcher.graph)
+        return batched, batcher
 
     def encode(self, frames: Array, manner: Array) -> Array:
         return self._graph("encode")(frames, manner)
