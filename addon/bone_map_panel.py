@@ -88,9 +88,10 @@ class KINESCORE_PT_bones(Section):
                 header, hands = layout.panel("KINESCORE_fingers", default_closed=True)
                 header.label(text="Fingers")
             if hands:
-                row = hands.row(align=True)
+                row = hands.split(factor=0.42, align=True)
+                row.label(text=joint.replace("left_", "L ").replace("right_", "R ").title(), translate=False)
                 row.alert = joint in NEEDED and not entries[joint].bone
-                row.prop_search(entries[joint], "bone", rig.data, "bones", text=joint.replace("_", " ").title())
+                row.prop_search(entries[joint], "bone", rig.data, "bones", text="")
 
 
 CLASSES = (EditMap, ForgetMap, LoadMap, SaveMap, KINESCORE_PT_bones)

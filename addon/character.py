@@ -129,9 +129,10 @@ def may_reshape(rig: Any) -> bool:
 def why_fixed(rig: Any) -> str:
     """Why giving a mannequin another shape would spoil the artist's work, or "" if it would not."""
     animation = rig.animation_data
-    playing = animation and (animation.nla_tracks or (animation.action and not takes.is_untouched(animation.action)))
-    if playing or rig.get(takes.KEPT_KEY):
-        return "it has your own animation"
+    if animation and animation.nla_tracks:
+        return "it has your own animation in the NLA"
+    if own := animation.action if animation and takes.binds(animation.action) else rig.get(takes.KEPT_KEY):
+        return f"it has your own animation, {own.name}"
     if rig.kinescore.direction.poses:
         return "it has your key poses"
     meshes = armature.dressed(rig)

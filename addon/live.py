@@ -75,7 +75,5 @@ def _land(context: Any) -> None:
     made = [item.action for item in rig.kinescore.takes if item.action.session_uid not in listed]
     old, _live.made = _live.made, {action.session_uid: takes.checksum(action) for action in made}
     for action in [item.action for item in rig.kinescore.takes if item.action.session_uid in old]:
-        if rig.get(takes.KEPT_KEY) == action and takes.checksum(action) == old[action.session_uid]:
-            del rig[takes.KEPT_KEY]
         if takes.is_spare(rig, action, old[action.session_uid]):
             takes.remove(rig, action)

@@ -80,14 +80,20 @@ class Preview(bpy.types.Operator):
         operators.render.render("INVOKE_DEFAULT", animation=True, scene=scene.name)
         view.render_display_type, context.preferences.is_dirty = usual, dirty
 
+        stopped: list[object] = []
+        bpy.app.handlers.render_cancel.append(on_cancel := lambda *_: stopped.append(True))
+
         def tidy() -> float | None:
             if bpy.app.is_job_running("RENDER"):
                 own = next((each for each in bpy.data.scenes if each.session_uid in uids), None)
                 show(f"Rendering frame {own.frame_current} of {own.frame_end}. Esc stops it." if own else "")
                 return 0.3
+            bpy.app.handlers.render_cancel.remove(on_cancel)
             bpy.data.batch_remove([each for each in bpy.data.user_map() if each.session_uid in uids])
+            if stopped:
+                path.unlink(missing_ok=True)
+            show(f"Saved {path}" if path.exists() else "The preview was stopped.")
             if path.exists():
-                show(f"Saved {path}")
                 with suppress(RuntimeError):  # there may be no player
                     operators.wm.path_open(filepath=str(path))
             return None

@@ -51,7 +51,7 @@ class KINESCORE_PT_score(_Sidebar):
             row.operator("kinescore.load_score", text="", icon="FILE_FOLDER")
             row.operator("kinescore.save_score", text="", icon="FILE_TICK")
             layout.label(text=f"What {rig.name} does:", translate=False)
-            layout.prop(rig.kinescore, "text", text="", placeholder="a person walks forward")
+            layout.prop(rig.kinescore, "text", text="", placeholder="Type a sentence here")
             column = layout.column(align=True)
             _optional(column, rig.kinescore, "duration", "automatic")
             column.prop(rig.kinescore, "seed")
@@ -65,7 +65,7 @@ class KINESCORE_PT_score(_Sidebar):
             switch = row.row()
             switch.ui_units_x = 3
             switch.prop(context.window_manager, "kinescore_live", toggle=True)
-        if status.message:
+        if status.message and status.about == getattr(rig, "session_uid", 0):
             paragraph(layout, context, status.message, "ERROR" if status.failed else "NONE")
         take = takes.record(actions.current(rig)) if rig else None
         for prompt, nearest in take["unfamiliar"] if take else ():
@@ -133,7 +133,7 @@ class KINESCORE_PT_tracks(Section):
             row.prop(block, "track", text="")
             row.prop(block, "mute", text="", icon="HIDE_ON" if block.mute else "HIDE_OFF")
             row.operator("kinescore.remove_block", text="", icon="X").index = index
-            column.prop(block, "text", text="", placeholder="wave")
+            column.prop(block, "text", text="", placeholder="Type what it does")
             row = column.row(align=True)
             row.prop(block, "start")
             row.prop(block, "end")

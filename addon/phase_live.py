@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from . import actions, armature, backend, phase
+from . import actions, areas, armature, backend, phase
 from .errors import UserError, sentence
 from .status import show, status
 
@@ -83,8 +83,10 @@ def _land() -> bool:
     _live.refused = b""
     if (action := actions.current(rig)) is not None and action.session_uid == action_uid:
         phase.apply(rig, action, asked[0], asked[1], answer)
-        if status.job is None:
-            show(" ".join(f"{sentence(note)}." for note in answer["notes"]))
+        if status.failed:
+            show("")
+        status.phase_notes = " ".join(f"{sentence(note)}." for note in answer["notes"])
+        areas.redraw()
     return True
 
 

@@ -8,7 +8,8 @@ from bpy.props import EnumProperty
 from . import actions, areas, armature, phase
 from .direction_properties import choices
 from .errors import UserError, reported
-from .panel import Section
+from .panel import Section, paragraph
+from .status import status
 
 
 class _Phased(bpy.types.Operator):
@@ -76,7 +77,7 @@ class ResetPhase(bpy.types.Operator):
     @reported
     def execute(self, context: Any) -> set[Any]:
         rig = armature.required(context)
-        rig.kinescore.phase.loaded = ""
+        rig.kinescore.phase.loaded = status.phase_notes = ""
         rig.kinescore.phase.set()
         if phase.state(action := actions.current(rig)):
             phase.reset(rig, action)
@@ -117,6 +118,7 @@ class KINESCORE_PT_phase(Section):
         column.prop(sliders, "driver")
         column.operator("kinescore.copy_rhythm", icon="COPYDOWN")
         layout.operator("kinescore.reset_phase", icon="LOOP_BACK")
+        paragraph(layout, context, status.phase_notes, "INFO")
 
 
 CLASSES = (UpdatePhase, ShowPhase, CopyRhythm, ResetPhase, KINESCORE_PT_phase)

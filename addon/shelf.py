@@ -99,8 +99,9 @@ def compare(scene: Any, rig: Any) -> None:
                 copy.matrix_world.translation += step * number
             for modifier in (each for each in copy.modifiers if each.type == "ARMATURE" and each.object == rig):
                 modifier.object = copies[rig]
+        copies[rig].name = f"Take {1 + [item.action for item in rig.kinescore.takes].index(action)}"
         copies[rig].kinescore.takes.clear()
-        copies[rig].name, copies[rig].show_name = f"seed {seed_of(action)}", True
+        copies[rig].show_name = True
         copies[rig].animation_data_create().action = action
         copies[rig].animation_data.action_slot = actions.slot_for(rig, action)
 

@@ -111,14 +111,19 @@ class ReduceKeys(_OnTakes):
 
 
 class KINESCORE_UL_takes(bpy.types.UIList):
-    def draw_item(self, context: Any, layout: Any, data: Any, item: Any, icon: Any, owner: Any, name: Any) -> None:  # type: ignore[override]
-        if item.action is None:
+    def draw_item(  # type: ignore[override]
+        self, context: Any, layout: Any, data: Any, item: Any, icon: Any, owner: Any, name: Any, index: int
+    ) -> None:
+        if (action := item.action) is None:
             layout.label(text="Deleted")
             return
+        age = (takes.record(action) or {}).get("attributes", {}).get("age")
+        kind = ["phase"] if phase.state(action) else ["reduced"] * ("reduced" in action.name)
+        facts = [f"seed {shelf.seed_of(action)}", *([f"age {age:g}"] if age else []), *kind]
         layout.prop(item, "kept", text="", icon="SOLO_ON" if item.kept else "SOLO_OFF", emboss=False)
-        row = layout.split(factor=0.78)
-        row.prop(item.action, "name", text="", emboss=False)
-        row.label(text=f"#{shelf.seed_of(item.action)}", translate=False)
+        row = layout.split(factor=0.62)
+        row.label(text=f"{index + 1}: {', '.join(facts)}", translate=False)
+        row.prop(action, "name", text="", emboss=False)
 
 
 class KINESCORE_PT_takes(Section):

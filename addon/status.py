@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from . import areas
+import bpy
+
+from . import areas, armature
 
 
 @dataclass
@@ -13,6 +15,9 @@ class Status:
     job: Any = None
     message: str = ""
     failed: bool = False
+    about: int = 0
+    """The session_uid of the armature that was active."""
+    phase_notes: str = ""
 
 
 status = Status()
@@ -20,4 +25,5 @@ status = Status()
 
 def show(message: str, job: Any = None, failed: bool = False) -> None:
     status.job, status.message, status.failed = job, message, failed
+    status.about, status.phase_notes = getattr(armature.active(bpy.context), "session_uid", 0), ""
     areas.redraw()

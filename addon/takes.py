@@ -52,7 +52,7 @@ def assign(rig: Any, action: Any, slot: Any = None) -> None:
     animation.action, animation.action_slot, action.use_fake_user = action, slot, True
     if previous is not None and previous.is_editable and previous != action:
         previous.use_fake_user = True
-        if not is_untouched(previous):
+        if binds(previous):
             rig[KEPT_KEY] = previous
     for index in reversed(range(len(listed))):
         if listed[index].action is None:
@@ -145,6 +145,11 @@ def record(action: Any) -> dict[str, Any] | None:
 def is_untouched(action: Any) -> bool:
     stored = record(action)
     return stored is not None and stored.get("checksum") == checksum(action)
+
+
+def binds(action: Any) -> bool:
+    """Whether an Action needs the mannequin to keep its shape. A take that knows its shape brings that back."""
+    return action is not None and "blend" not in (record(action) or {}) and not is_untouched(action)
 
 
 def stored(rig: Any) -> Message:

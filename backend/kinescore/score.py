@@ -83,7 +83,7 @@ class Score:
         tracks = {track: blocks for track, blocks in tracks.items() if blocks}
         directed = Direction.parse(given)
         if not text and not tracks and not directed.steers:
-            raise KinescoreError("the prompt is empty: say what the character does, in text or in tracks")
+            raise KinescoreError("the prompt is empty: say what the character does, in a sentence or a timed prompt")
         score = cls(
             text=text,
             duration=checks.number("duration", given["duration"], *DURATIONS, "seconds") if "duration" in given else 0,

@@ -132,6 +132,7 @@ def test_an_smpl_body_moves_as_smplx_itself_moves_it(bpy, addon, tmp_path, exten
 
 
 def test_a_pickled_model_is_loaded_only_when_trusted(bpy, tmp_path):
+    pytest.importorskip("smplx")
     (path := tmp_path / "model.pkl").write_bytes(pickle.dumps(synthetic(False)))
     with pytest.raises(RuntimeError, match="is a pickle"):
         bpy.ops.kinescore.add_smpl(filepath=str(path))

@@ -1,6 +1,7 @@
 """Fine-tuning: an adapter learns a studio's clips, and is held to the frozen model on all that this already knows."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -14,16 +15,19 @@ from kinescore import processes
 from kinescore.errors import KinescoreError
 from kinescore.labels import annotations, wording
 from kinescore.labels.annotations import Annotation
+from kinescore.motion.features import FPS
 from kinescore.motion.skeleton import Array, without_side
 from kinescore.nets import controls, inputs
 from kinescore.nets.adapter import Adapter
 from kinescore.nets.graphs import Model
-from kinescore.nets.shapes import SLOTS
+from kinescore.nets.shapes import SLOTS, TEXT
+from kinescore.pipeline.planning import LEARNT_WHOLE
 from kinescore.pipeline.repertoire import Repertoire
-from kinescore.pipeline.text import TextEncoder
+from kinescore.pipeline.text import TextEncoder, meaning
 from kinescore.score import TRACKS, Block
 from kinescore.training import corpus, objectives, scenes
 from kinescore.training.catalogue import catalogue
+from kinescore.training.corpus import Clip
 from kinescore.training.examples import Examples
 from kinescore.training.feeding import Feed, importance, mean_where
 from kinescore.training.gathering import gather
@@ -32,6 +36,7 @@ from kinescore.training.loop import Batch, Run, Task
 RANK = 64
 REMEMBERED, STEPS, AT_ONCE = 2400, 25, 50  # takes of the frozen model's, their length, and how many are made together
 TAKEN_OVER = 0.72  # a known label at a cosine above this to one of the studio's is the studio's to change
+MAIN = 0.1  # of the capture: a label with less may be incidental, as standing is before a swim
 KEEPING = 4.0
 
 
@@ -80,7 +85,9 @@ class AdapterTask(Task):
         condition = self.model.condition(*prompts, batch["slots"], batch["place"], batch["controls"])
         shown = objectives.noised("flow", latents, noise, time)
         found = self.model.predict(shown, time, condition, batch["visible"], self.weights)
-        learning = mean_where(self._misses(found, latents - noise), batch["counted"] & (batch["slots"] > 0).any(-1))
+        learning = mean_where(
+            self._misses(found, latents - noise), batch["counted"] & (batch["slots"][..., :2] > 0).any(-1)
+        )
         shown, time, condition, flow = (each[batch["recalled"]].float() for each in self.memory.values())
         found = self.model.predict(
             shown, time, condition, torch.ones_like(batch["visible"][:1, :STEPS, :STEPS]), self.weights
@@ -92,10 +99,10 @@ class AdapterTask(Task):
 
 
 @torch.no_grad()
-def _memory(run: Run, model: Model, encoder: TextEncoder, known: Repertoire, new: Repertoire) -> Batch:
+def _memory(run: Run, model: Model, encoder: TextEncoder, known: Repertoire, main: Array) -> Batch:
     """The frozen model at work on other prompts: what it was shown at each time, and what it answered."""
     random, memory = np.random.default_rng(0), list[list[Tensor]]()
-    free = (known.meanings @ new.meanings.T).max(1) < TAKEN_OVER
+    free = (known.meanings @ main.T).max(1, initial=0) < TAKEN_OVER
     actions = [
         name for name in known.names[free & (known.parts == "action")] for _ in range(1 + 20 * wording.is_basic(name))
     ]
@@ -136,6 +143,28 @@ def _memory(run: Run, model: Model, encoder: TextEncoder, known: Repertoire, new
     return dict(zip(("shown", "time", "condition", "flow"), map(torch.cat, zip(*memory, strict=True)), strict=True))
 
 
+def _without_incidentals(clips: list[Clip], known: Repertoire, encoder: TextEncoder) -> tuple[list[Clip], Array]:
+    """Minor labels that the model knows would only spoil it. Also returns the meanings of the main labels."""
+    seconds: Counter[str] = Counter()
+    for clip in clips:
+        for start, end, text in scenes.within(
+            clip.labels.tracks["action"], clip.start / FPS, (clip.start + len(clip)) / FPS
+        ):
+            seconds[text] += round(10 * (end - start))
+    meanings = dict(zip(seconds, map(meaning, encoder(list(seconds))), strict=True))
+    main = [text for text in seconds if seconds[text] >= MAIN * seconds.total()]
+    kept = {*main, *(text for text in seconds if known.nearest(meanings[text], "action")[1][0] < LEARNT_WHOLE)}
+
+    def cut(labels: Annotation) -> Annotation:
+        return replace(
+            labels, tracks=labels.tracks | {"action": [b for b in labels.tracks["action"] if b.text in kept]}
+        )
+
+    return [replace(clip, labels=cut(clip.labels)) for clip in clips], np.reshape(
+        [meanings[t] for t in main], (-1, TEXT)
+    )
+
+
 def finetune(
     folder: Path, out: Path, source: Path, prompt: str | None, steps: int, run: Run, encoder: TextEncoder
 ) -> Adapter:
@@ -146,12 +175,14 @@ def finetune(
     clips, name = corpus.cleaned(folder, rows, run.folder)
     if not clips:
         raise KinescoreError(f"{folder} has no clip of a second or more")
+    known = Repertoire.load(source)
+    clips, main = _without_incidentals(clips, known, encoder)
     real = [replace(scenes.captured(clip, random), measured={}) for clip in clips]
     with processes.workers(1) as pool:
         examples = gather([*real, *(scenes.varied(s, random) for s in real * 2)], model.codec, encoder, pool)
     new = catalogue(real, encoder)
     torch.manual_seed(0)
-    task = AdapterTask(run, model, examples, _memory(run, model, encoder, Repertoire.load(source), new))
+    task = AdapterTask(run, model, examples, _memory(run, model, encoder, known, main))
     run.fit("adapter", task, steps, f"-{name}-{model.about.hash}")
     (adapter := Adapter(task.weights.detach().cpu().numpy(), new, model.about.hash, out)).save()
     return adapter
