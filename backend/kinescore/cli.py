@@ -15,7 +15,7 @@ from kinescore.errors import KinescoreError
 from kinescore.nets.recipe import METHODS
 from kinescore.score import DURATIONS
 
-CODEC_STEPS, GENERATOR_STEPS, ADAPTER_STEPS = 6000, 16000, 1200
+CODEC_STEPS, GENERATOR_STEPS, ADAPTER_STEPS = 6000, 16000, 1100
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -117,7 +117,9 @@ def _parser() -> argparse.ArgumentParser:
     finetune.add_argument("corpus", type=Path, metavar="FOLDER")
     finetune.add_argument("-o", "--output", type=Path, required=True, metavar="FILE.safetensors")
     finetune.add_argument("--prompt", help="what all the files show (their labels, or else their names)")
-    finetune.add_argument("--steps", type=_count, default=ADAPTER_STEPS, metavar="N", help="(%(default)s)")
+    finetune.add_argument(
+        "--steps", type=_count, default=ADAPTER_STEPS, metavar="N", help="in each of two stages (%(default)s)"
+    )
     finetune.add_argument("--work", type=Path, metavar="DIR", help="for checkpoints (FILE.work)")
 
     export = commands.add_parser("export", help="turn a model into ONNX graphs, which need no torch")

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -33,8 +34,9 @@ from kinescore.training.feeding import Feed, importance, mean_where
 from kinescore.training.gathering import gather
 from kinescore.training.loop import Batch, Run, Task
 
-RANK = 64
-REMEMBERED, STEPS, AT_ONCE = 2400, 25, 50  # takes of the frozen model's, their length, and how many are made together
+RANK = 96
+LESSONS, FINER = 80, 4  # batches of the tutor's takes, and its steps to each of the model's
+MEMORIES, AT_ONCE, STEPS = 48, 50, 25  # batches of the frozen model's takes, their size, and their length
 TAKEN_OVER = 0.72  # a known label at a cosine above this to one of the studio's is the studio's to change
 MAIN = 0.1  # of the capture: a label with less may be incidental, as standing is before a swim
 KEEPING = 4.0
@@ -57,64 +59,114 @@ def labelled(folder: Path, prompt: str | None) -> list[Annotation]:
     return rows
 
 
-class AdapterTask(Task):
+class _Adapting(Task):
     learning_rate = 3e-3
     weight_decay = 0.0
     importance: Tensor
 
-    def __init__(self, run: Run, model: Model, examples: Examples, memory: Batch) -> None:
+    def __init__(self, run: Run, model: Model, examples: Examples, rank: int) -> None:
         super().__init__()
-        self.run, self.model, self.feed, self.memory = run, model, Feed(examples, run.device), memory
+        self.run, self.model, self.feed, self.rows = run, model, Feed(examples, run.device), max(run.rows // 3, 1)
         size = model.generator.size
-        inward = torch.randn(size.layers, RANK, size.width) / size.width**0.5
+        inward = torch.randn(size.layers, rank, size.width) / size.width**0.5
         self.weights = nn.Parameter(torch.stack([inward, 0 * inward], 1))
         self.register_buffer("importance", importance(model.codec, examples), persistent=False)
 
-    def draw(self, random: np.random.Generator) -> dict[str, Array]:
-        times, rows = np.array(self.model.about.recipe.times[:-1], np.float32), max(self.run.rows // 3, 1)
-        batch = self.feed.examples.batch(random, rows)
-        recalled = random.integers(len(self.memory["flow"]), size=2 * rows)
-        return batch | {"time": times[(batch["draw"] * len(times)).astype(int)], "recalled": recalled}
-
-    def _misses(self, found: Tensor, wanted: Tensor) -> Tensor:
-        return ((found - wanted) @ self.importance).float().square().mean(-1)
-
-    def loss(self, batch: Batch) -> Tensor:
-        latents, noise, time = batch["latents"].float(), batch["noise"], batch["time"].masked_fill(batch["known"], 1)
-        prompts = self.feed.prompts(batch["tokens"], batch["lengths"], self.training)
-        condition = self.model.condition(*prompts, batch["slots"], batch["place"], batch["controls"])
-        shown = objectives.noised("flow", latents, noise, time)
-        found = self.model.predict(shown, time, condition, batch["visible"], self.weights)
-        learning = mean_where(
-            self._misses(found, latents - noise), batch["counted"] & (batch["slots"][..., :2] > 0).any(-1)
-        )
-        shown, time, condition, flow = (each[batch["recalled"]].float() for each in self.memory.values())
+    def miss(self, seen: Batch) -> Tensor:
         found = self.model.predict(
-            shown, time, condition, torch.ones_like(batch["visible"][:1, :STEPS, :STEPS]), self.weights
+            seen["shown"].float(), seen["time"], seen["condition"].float(), seen["visible"], self.weights
         )
-        return learning + KEEPING * self._misses(found, flow).mean()
+        return mean_where(((found - seen["flow"]) @ self.importance).float().square().mean(-1), seen["counted"])
 
     def validate(self) -> dict[str, float]:
         return {}
 
 
+class TutorTask(_Adapting):
+    """Flow matching on the studio's clips alone. In as few steps as the model takes, this would average them."""
+
+    def draw(self, random: np.random.Generator) -> dict[str, Array]:
+        return self.feed.examples.batch(random, self.rows)
+
+    def told(self, batch: Batch) -> Batch:
+        prompts = self.feed.prompts(batch["tokens"], batch["lengths"], noisy=True)
+        condition = self.model.condition(*prompts, batch["slots"], batch["place"], batch["controls"])
+        return {
+            "condition": condition,
+            "visible": batch["visible"],
+            "counted": batch["counted"] & (batch["slots"][..., :2] > 0).any(-1),
+        }
+
+    def loss(self, batch: Batch) -> Tensor:
+        latents, noise = batch["latents"].float(), batch["noise"]
+        time = objectives.time_of("flow", batch["draw"]).masked_fill(batch["known"], 1)
+        return self.miss(
+            self.told(batch)
+            | {"shown": objectives.noised("flow", latents, noise, time), "time": time, "flow": latents - noise}
+        )
+
+    def lessons(self) -> Iterator[Batch]:
+        random = np.random.default_rng(0)
+        for _ in tqdm(range(LESSONS * self.run.rows // 48 + 1), "demonstrating", unit="batch"):
+            batch = self.run.on_device(self.draw(random))
+            start = torch.where(batch["known"][..., None], batch["latents"], batch["noise"])
+            yield from _followed(self.run, self.model, self.told(batch), start, ~batch["known"], self.weights)
+
+
+class AdapterTask(_Adapting):
+    """It learns to go in the model's few steps where the tutor goes in many, and elsewhere where the model does."""
+
+    def __init__(self, run: Run, model: Model, examples: Examples, lessons: list[Batch], memories: list[Batch]) -> None:
+        super().__init__(run, model, examples, RANK)
+        self.shown = [
+            {key: torch.cat([each[key] for each in group]) for key in group[0]} for group in (lessons, memories)
+        ]
+
+    def draw(self, random: np.random.Generator) -> dict[str, Array]:
+        lessons, memories = (len(each["flow"]) for each in self.shown)
+        return {
+            "lessons": random.integers(lessons, size=self.rows),
+            "memories": random.integers(memories, size=2 * self.rows),
+        }
+
+    def loss(self, batch: Batch) -> Tensor:
+        learning, keeping = (
+            self.miss({key: values[rows] for key, values in each.items()})
+            for each, rows in zip(self.shown, batch.values(), strict=True)
+        )
+        return learning + KEEPING * keeping
+
+
 @torch.no_grad()
-def _memory(run: Run, model: Model, encoder: TextEncoder, known: Repertoire, main: Array) -> Batch:
-    """The frozen model at work on other prompts: what it was shown at each time, and what it answered."""
-    random, memory = np.random.default_rng(0), list[list[Tensor]]()
-    free = (known.meanings @ main.T).max(1, initial=0) < TAKEN_OVER
-    actions = [
-        name for name in known.names[free & (known.parts == "action")] for _ in range(1 + 20 * wording.is_basic(name))
-    ]
+def _followed(
+    run: Run, model: Model, told: Batch, latents: Tensor, made: Tensor, tutor: Tensor | None = None
+) -> Iterator[Batch]:
+    """At each of the model's times, what is shown, and the flow that leads to the next. A tutor takes finer steps."""
+    for now, then in pairwise(model.about.recipe.times):
+        shown = latents
+        for first, last in pairwise(np.linspace(now, then, 2 if tutor is None else FINER + 1).tolist()):
+            with run.precision():
+                flow = model.predict(latents, torch.where(made, first, 1.0), told["condition"], told["visible"], tutor)
+            latents = latents + (last - first) * flow * made[..., None]
+        kept = {"shown": shown, "condition": told["condition"], "flow": (latents - shown) / (then - now)}
+        yield told | {key: each.half() for key, each in kept.items()} | {"time": torch.where(made, now, 1.0)}
+
+
+def _memories(run: Run, model: Model, encoder: TextEncoder, known: Repertoire, main: Array) -> Iterator[Batch]:
+    """The frozen model at work on other prompts than the studio's."""
+    random, free = np.random.default_rng(0), (known.meanings @ main.T).max(1, initial=0) < TAKEN_OVER
+    names = known.names[free & (known.parts == "action")]
+    actions = [name for name in names for _ in range(1 + 20 * wording.is_basic(name))]
     tracks = [(n, t) for t in TRACKS[1:] for n in known.names[free & (known.parts == without_side(t))]]
 
     def one(texts: list[str]) -> str:
         return texts[random.integers(len(texts))]
 
-    for _ in tqdm(range(max(REMEMBERED * run.rows // 48 // AT_ONCE, 1)), "recalling", unit="batch"):
-        texts, slots = (
-            [one(wording.of_action(one(actions))) for _ in range(AT_ONCE)],
+    for _ in tqdm(range(MEMORIES * run.rows // 48 + 1), "recalling", unit="batch"):
+        texts = [one(wording.of_action(one(actions))) for _ in range(AT_ONCE)]
+        slots, every = (
             np.zeros((AT_ONCE, STEPS, SLOTS), int),
+            torch.ones(AT_ONCE, STEPS, dtype=torch.bool, device=run.device),
         )
         for row, (slot, kind) in enumerate(zip(slots, random.random(AT_ONCE), strict=True)):
             slot[:, int(kind < 0.2)] = (row + 1) * (kind < 0.97)
@@ -123,24 +175,20 @@ def _memory(run: Run, model: Model, encoder: TextEncoder, known: Repertoire, mai
                 texts.append(one(wording.on_track(track, name)))
                 slot[random.integers(STEPS // 2) :, 1 + TRACKS.index(track)] = len(texts)
         words = encoder(texts)
-        told = {
+        said = {
             "words": np.concatenate(words),
             "owners": inputs.owners(np.array(list(map(len, words)))),
             "slots": slots,
             "place": np.tile(inputs.place(np.arange(STEPS), STEPS), (AT_ONCE, 1, 1)),
             "controls": controls.encode(controls.free(AT_ONCE, STEPS)),
         }
-        condition = model.condition(**run.on_device(told))
-        latents = torch.from_numpy(np.stack([inputs.noise(random, STEPS) for _ in slots])).to(run.device)
-        for now, then in pairwise(model.about.recipe.times):
-            time = latents.new_full(latents.shape[:2], now)
-            with run.precision():
-                flow = model.predict(
-                    latents, time, condition, torch.ones(1, STEPS, STEPS, dtype=torch.bool, device=run.device)
-                )
-            memory.append([latents.half(), time, condition.half(), flow.half()])
-            latents = latents + (then - now) * flow
-    return dict(zip(("shown", "time", "condition", "flow"), map(torch.cat, zip(*memory, strict=True)), strict=True))
+        told = {
+            "condition": model.condition(**run.on_device(said)),
+            "visible": every[:, None] & every[..., None],
+            "counted": every,
+        }
+        noise = torch.from_numpy(np.stack([inputs.noise(random, STEPS) for _ in slots])).to(run.device)
+        yield from _followed(run, model, told, noise, every)
 
 
 def _without_incidentals(clips: list[Clip], known: Repertoire, encoder: TextEncoder) -> tuple[list[Clip], Array]:
@@ -153,7 +201,8 @@ def _without_incidentals(clips: list[Clip], known: Repertoire, encoder: TextEnco
             seconds[text] += round(10 * (end - start))
     meanings = dict(zip(seconds, map(meaning, encoder(list(seconds))), strict=True))
     main = [text for text in seconds if seconds[text] >= MAIN * seconds.total()]
-    kept = {*main, *(text for text in seconds if known.nearest(meanings[text], "action")[1][0] < LEARNT_WHOLE)}
+    new = {text for text in seconds if known.nearest(meanings[text], "action")[1][0] < LEARNT_WHOLE}
+    kept = {*main, *(new - set(known.names))}
 
     def cut(labels: Annotation) -> Annotation:
         return replace(
@@ -182,7 +231,9 @@ def finetune(
         examples = gather([*real, *(scenes.varied(s, random) for s in real * 2)], model.codec, encoder, pool)
     new = catalogue(real, encoder)
     torch.manual_seed(0)
-    task = AdapterTask(run, model, examples, _memory(run, model, encoder, known, main))
-    run.fit("adapter", task, steps, f"-{name}-{model.about.hash}")
+    tutor, variant = TutorTask(run, model, examples, 2 * RANK), f"-{name}-{model.about.hash}"
+    done = run.fit("tutor", tutor, steps, variant)
+    task = AdapterTask(run, model, examples, list(tutor.lessons()), list(_memories(run, model, encoder, known, main)))
+    run.fit("adapter", task, steps, f"{variant}-{done}")
     (adapter := Adapter(task.weights.detach().cpu().numpy(), new, model.about.hash, out)).save()
     return adapter
