@@ -73,7 +73,10 @@ def follow(scene: Any, rigs: list[Any], offset: tuple[float, float, float], lens
     camera, weights = scene.camera, np.hanning(11) / np.hanning(11).sum()
     camera.data.lens, camera.rotation_euler = lens, (np.arctan2(np.hypot(x, y), z), 0, np.arctan2(x, -y))
     camera.data.clip_start, camera.data.clip_end = 0.1 * size, 200 * size
-    way = [np.convolve(np.pad(axis, 5, "edge"), weights, "valid") for axis in seen[:, :, :2, :2].mean((0, 2)).T]
+    way = [
+        np.convolve(np.pad(axis, 5, "reflect", reflect_type="odd"), weights, "valid")
+        for axis in seen[:, :, :2, :2].mean((0, 2)).T
+    ]
     way.append(np.full(len(frames), np.percentile(seen[0, :, 2:, 2].min(1), 20) + 0.87 * size))
     action: Any = bpy.data.actions.new("Camera")
     camera.animation_data_create().action = action

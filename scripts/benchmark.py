@@ -52,7 +52,7 @@ def table(title: str, by_duration: Iterator[dict[str, float]]) -> None:
     print()
     row(f"{title}, ms", *(f"{duration} s" for duration in DURATIONS))
     columns = list(by_duration)
-    for name in columns[0]:
+    for name in dict.fromkeys(name for column in columns for name in column):
         row(name, *(column.get(name, "") for column in columns))
 
 

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from kinescore import KinescoreError, cli
-from kinescore.motion import bvh
+from kinescore.motion import bvh, features
 from kinescore.motion.rotations import to_rotvec
 from kinescore.motion.skeleton import JOINT, KNEES, PARTS
-from support import cadence, seam, skate, speed
+from support import cadence, seam, skate, speed, wiggle
 
 LEGS = ("left_leg", "right_leg")
 
@@ -190,3 +190,8 @@ def test_smaller_squats_are_shallower(model):
     take = model.generate("do squats", duration=6, seed=1)
     smaller = model.rephase(take, {leg: {"amplitude": 0.5} for leg in LEGS})
     assert np.ptp(smaller.motion.root[:, 1]) < 0.75 * np.ptp(take.motion.root[:, 1])
+
+
+def test_a_long_motion_is_read_as_a_whole(model):
+    frames = features.from_motion(wiggle(0, 1400))[None]
+    np.testing.assert_allclose(model._networks.phase(frames), model._networks._graph("phase")(frames), atol=1e-3)

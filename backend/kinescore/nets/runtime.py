@@ -14,6 +14,9 @@ from kinescore.nets.adapter import Adapter
 from kinescore.nets.batching import Batcher, Graph
 from kinescore.nets.modelfile import EXPORTED
 from kinescore.nets.recipe import Recipe
+from kinescore.nets.shapes import STRIDE
+
+PIECE, OVERLAP = 640, 32  # frames; the extractor looks 24 each way
 
 
 class About(NamedTuple):
@@ -76,7 +79,12 @@ class Networks:
         return self._graph("decode")(latents, manner)
 
     def phase(self, frames: Array) -> Array:
-        return self._graph("phase")(frames)
+        """A long motion is read in pieces, which bounds the memory."""
+        found = []
+        for first in range(0, frames.shape[1], PIECE):
+            piece = self._graph("phase")(frames[:, max(first - OVERLAP, 0) : first + PIECE + OVERLAP])
+            found.append(piece[:, min(first, OVERLAP) // STRIDE :][:, : PIECE // STRIDE])
+        return np.concatenate(found, 1)
 
     def condition(self, *inputs: Array) -> Array:
         return self._graph("condition")(*inputs)
