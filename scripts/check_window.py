@@ -41,6 +41,8 @@ def on_screen(kind: str, x: float, y: float) -> Any:
 
 def event(kind: str, value: str, place: Any, wait: float = 0.15, **more: Any) -> float:
     window.event_simulate(kind, value, x=round(place[0]), y=round(place[1]), **more)
+    if "MOUSE" not in kind:  # or the key would count as held
+        window.event_simulate(kind, "RELEASE", x=round(place[0]), y=round(place[1]))
     return wait
 
 
