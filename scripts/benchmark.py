@@ -101,11 +101,8 @@ def against_peers(models: dict[str, Kinescore]) -> None:
     for name, time_ in ours.items():
         row(f"Kinescore, {name}", time_)
     for name, stacks in peers.SHAPES.items():
-        row(
-            f"The shape of {name}",
-            theirs := median(peers.runner(stacks), 2),
-            *(theirs / each for each in ours.values()),
-        )
+        theirs = median(peers.runner(stacks), 2)
+        row(f"The shape of {name}", theirs, *(theirs / each for each in ours.values()))
     for name, model in models.items():
         editor, wider = (
             model.editor(model.generate("walk", duration=6).motion),

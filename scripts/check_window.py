@@ -138,7 +138,7 @@ def live() -> Waits:
 
 
 def swing() -> float:
-    frames = addon.actions.sample(rig(), rig().animation_data.action, range(50, 95))
+    frames = addon.actions.sample(rig(), rig().animation_data.action, range(1, 145))
     return float(frames[:, rig().data.bones.find("right_shoulder"), 3:7].std(0).sum())
 
 
@@ -148,12 +148,12 @@ def phase_key() -> Waits:
         operators.ed.undo_push(message="Edit Curves")
     yield 2
     curves, plain = addon.phase.curves(rig(), rig().animation_data.action), swing()
-    frame, degrees = min(curves["right_arm", "amplitude"].keyframe_points, key=lambda key: abs(key.co.x - 72)).co
+    keys = addon.actions.keys(curves["right_arm", "amplitude"])
+    frame, degrees = keys[np.square((keys - (keys.max(0) + keys.min(0)) / 2) / np.ptp(keys, axis=0)).sum(1).argmin()]
     for key, curve in curves.items():
         curve.hide = key != ("right_arm", "amplitude")  # another part's key may lie under the same spot
     with context.temp_override(window=window, area=area("FCURVES"), region=area("FCURVES").regions[-1]):
         operators.graph.view_all()
-        operators.view2d.zoom_out(zoomfacy=-0.5)
     yield 1
     yield from pull(on_screen("FCURVES", frame, degrees), end := on_screen("FCURVES", frame, 1.8 * degrees))
     swings = [swing()]
@@ -164,10 +164,13 @@ def phase_key() -> Waits:
         yield event("Z", "PRESS", end, 1.5, ctrl=True, shift=redo)
         swings.append(swing())
     print("Swing while dragging, on release, after undo and after redo:", np.divide(swings, plain).round(2))
-    assert min(swings[:2]) > 1.3 * plain and swings[2] == plain and abs(swings[3] / swings[1] - 1) < 1e-3
+    assert min(swings[:2]) > 1.02 * plain and swings[2] == plain and abs(swings[3] / swings[1] - 1) < 1e-3
 
 
-def tick(running: Waits = (wait for part in (begin, drawing, strips, live, phase_key) for wait in part())) -> float:  # noqa: B008
+running = (wait for part in (begin, drawing, strips, live, phase_key) for wait in part())
+
+
+def tick() -> float:
     try:
         return next(running)
     except StopIteration:

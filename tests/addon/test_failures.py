@@ -207,3 +207,11 @@ def test_undo_while_a_job_runs_leaves_no_working_behind(bpy, addon, rig):
     bpy.ops.ed.undo()
     addon.status.show(job.finish(bpy.context))
     assert addon.status.status.job is None and bpy.data.objects["Character"].animation_data.action
+
+
+def test_the_add_on_registers_while_blender_starts_and_its_data_is_closed(bpy, addon, monkeypatch):
+    addon.unregister()
+    with monkeypatch.context() as starting:
+        starting.setattr(bpy, "data", object())
+        addon.register()
+    assert bpy.ops.kinescore.add_character() == {"FINISHED"}
