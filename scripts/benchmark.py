@@ -133,6 +133,7 @@ def command_line(folder: Path, model: Kinescore, seconds: int) -> dict[str, floa
         for number in range(1000):
             (folder / f"scores/{number}.json").write_text(json.dumps({"text": next(_PROMPTS), "duration": 6}))
         found["1,000 scores"], found["The same again"] = (run("generate", "scores", "--out=takes") for _ in range(2))
+        found["1,000 scores, with --jobs 2"] = run("generate", "scores", "--out=others", "--jobs=2")
     return found
 
 

@@ -43,7 +43,7 @@ def _parser() -> argparse.ArgumentParser:
         "inputs", nargs="+", metavar="SENTENCE_OR_SCORE", help="a quoted sentence, a .json file, or a folder of those"
     )
     generate.add_argument("--adapter", type=Path, metavar="FILE", help="one that kinescore finetune made")
-    generate.add_argument("--jobs", type=_count, metavar="N", help="processes (one for each 100 inputs, up to 8)")
+    generate.add_argument("--jobs", type=_count, default=1, metavar="N", help="processes, for many inputs (1)")
     generate.add_argument("--together", type=_count, default=1, metavar="N", help="inputs to a batch, for a GPU (1)")
     generate.add_argument("--duration", type=float, help=f"seconds, up to {DURATIONS[1]} (what suits the action)")
     generate.add_argument("--seed", type=int, help="another seed gives another performance (0)")

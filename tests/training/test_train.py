@@ -196,8 +196,8 @@ def test_two_processes_under_torchrun_train_one_model(folder, tmp_path):
 def test_an_adapter_is_learnt_from_file_names_and_works_in_both_runtimes(model, walk, tmp_path):
     (clips := tmp_path / "clips").mkdir()
     model.generate("jumping jacks", duration=6).save(clips / "ZorbleDance_01.bvh")
-    run, path = loop.Run(tmp_path / "work", torch.device("cpu"), rows=3), tmp_path / "own.safetensors"
-    adapting.finetune(clips, path, SHIPPED_MODEL, None, 60, run, TextEncoder())
+    run, path = loop.Run(tmp_path / "work", torch.device("cpu"), rows=9), tmp_path / "own.safetensors"
+    adapting.finetune(clips, path, SHIPPED_MODEL, None, 200, run, TextEncoder())
     export(SHIPPED_MODEL, tmp_path / "exported")
     plain = model.generate("zorble dance", duration=3)
     for tuned in (model.adapted(path), Kinescore(tmp_path / "exported", adapter=path)):

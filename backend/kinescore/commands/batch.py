@@ -1,4 +1,4 @@
-"""Generating files from many scores: on every core, past any bad one, and resuming where the last run stopped."""
+"""Generating files from many scores: past any bad one, and resuming where the last run stopped."""
 
 import argparse
 import hashlib
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 
 LEDGER = ".kinescore-done"
 """Beside the results: a line for each, by which a later run knows that it would write the very same bytes."""
-TO_A_WORKER, MOST_WORKERS = 100, 8  # fewer scores do not repay a worker's start
 _models: list["Kinescore"] = []
 
 
@@ -97,7 +96,7 @@ def _fulfil(orders: list[Order], options: argparse.Namespace, remember: bool) ->
 
 
 def _results(orders: list[Order], options: argparse.Namespace) -> Iterator[str | KinescoreError]:
-    workers = options.jobs or min(len(orders) // TO_A_WORKER, os.cpu_count() or 1, MOST_WORKERS)
+    workers = min(options.jobs, len(orders))
     size = options.together
     groups = [orders[first : first + size] for first in range(0, len(orders), size)]
     if workers < 2:
